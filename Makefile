@@ -1,0 +1,31 @@
+CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
+RUN := tools/in-env
+NO_CONDA := AirForm's environment needs micromamba, mamba or conda on PATH. \
+	To get micromamba, see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html
+
+.PHONY: env demo test lint zip
+
+env: .conda/.built
+
+.conda/.built: environment.yml
+	$(if $(CONDA),,$(error $(NO_CONDA)))
+	rm -rf $(@D)
+	"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<
+	touch $@
+
+demo: env
+	$(RUN) python -m tools.demo
+
+test: env
+	$(RUN) python -m pytest
+
+# mypy sees errors across packages only when the checkout has an importable name.
+lint: env
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	folder=$$(mktemp -d) && ln -s "$(CURDIR)" $$folder/airform && cd $$folder && \
+	"$(CURDIR)/$(RUN)" mypy --config-file airform/pyproject.toml --cache-dir airform/.mypy_cache -p airform; \
+	status=$$?; rm -r $$folder; exit $$status
+
+zip: env
+	$(RUN) python -m tools.package

@@ -1,0 +1,1 @@
+"""Named predictors, evaluated at points or on a grid."""

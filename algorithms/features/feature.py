@@ -1,0 +1,76 @@
+"""What a feature is, and what a family of features must offer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from ..arrays import Floats, bounds_of, widened
+from ..grid import Grid
+from ..scene import Scene
+from ..weather import Situation
+
+NUMBER = r"(\d+(?:\.\d+)?)"
+"""How a radius or scale is spelled in a feature's name."""
+
+
+class Need(Enum):
+    """An input that a feature cannot do without. The value is how messages name it."""
+
+    BUILDINGS = "buildings"
+    ROADS = "roads"
+    EMISSIONS = "road emissions (an emission, traffic or road class field)"
+    ROAD_CLASSES = "a road class field"
+    TRAFFIC = "the traffic field"
+    TREES = "trees"
+    SOURCES = "the source layer"
+    LAND_COVER = "land cover"
+    RASTER = "the raster"
+    WIND_DIRECTION = "a wind direction"
+    WIND_SPEED = "a wind speed"
+    TIME = "a time"
+    VALUE = "a value for"
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    label: str
+    """What it is, in a planner's words."""
+    unit: str
+    needs: tuple[Need, ...]
+    reach_m: float = 0.0
+    """Nothing farther away than this changes the value."""
+    subject: str = ""
+    """The name of the raster, layer or field that it reads."""
+    sign: int = 0
+    """+1 if more of it can only mean more pollution, -1 if less, and 0 if either."""
+
+
+class Family(ABC):
+    """Features that share their work. A value depends on the place alone, not on the grid's extent."""
+
+    sampling_cell_m = 2.0
+    tile_m = 0.0
+    """The least width of tile that is worth the family's fixed costs."""
+
+    @abstractmethod
+    def describe(self, name: str) -> Feature | None:
+        """The feature of that name, or None if it belongs to another family."""
+
+    @abstractmethod
+    def on_grid(self, names: Sequence[str], scene: Scene, grid: Grid, situation: Situation) -> Sequence[Floats]:
+        """One array of the grid's shape for each name."""
+
+    def at_points(self, names: Sequence[str], scene: Scene, xy: Floats, situation: Situation) -> Sequence[Floats]:
+        """One value a point for each name. Unless a family knows better, the value of the cell under the point."""
+        values = np.empty((len(names), len(xy)))
+        _, cluster = np.unique(np.floor(xy / (256 * self.sampling_cell_m)), axis=0, return_inverse=True)
+        cluster = cluster.ravel()
+        for members in np.split(np.argsort(cluster), np.cumsum(np.bincount(cluster))[:-1]):
+            grid = Grid.around(widened(bounds_of(xy[members]), self.sampling_cell_m), self.sampling_cell_m)
+            row, column, _ = grid.locate(xy[members])
+            values[:, members] = [band[row, column] for band in self.on_grid(names, scene, grid, situation)]
+        return list(values)

@@ -1,0 +1,133 @@
+"""Geometries to grids: exact lengths and areas in each cell, and the polygon under each cell centre."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from .arrays import Floats, Geometries, Integers, ragged_range
+from .grid import Grid
+
+
+class Segments(NamedTuple):
+    """Straight pieces, each with the index of the geometry that it came from."""
+
+    start: Floats
+    end: Floats
+    owner: Integers
+
+
+def line_segments(lines: Geometries) -> Segments:
+    parts, owner = shapely.get_parts(lines, return_index=True)
+    xy, part = shapely.get_coordinates(parts, return_index=True)
+    first = np.flatnonzero(part[1:] == part[:-1])
+    return Segments(xy[first], xy[first + 1], owner[part[first]])
+
+
+def polygon_edges(polygons: Geometries) -> Segments:
+    """Every edge, holes included, directed so that the polygon lies on its left."""
+    parts, owner = shapely.get_parts(polygons, return_index=True)
+    rings, part = shapely.get_rings(parts, return_index=True)
+    is_shell = np.diff(part, prepend=-1) != 0
+    xy, ring = shapely.get_coordinates(rings, return_index=True)
+    first = np.flatnonzero(ring[1:] == ring[:-1])
+    backwards = (shapely.is_ccw(rings) != is_shell)[ring[first]]
+    return Segments(xy[first + backwards], xy[first + ~backwards], owner[part[ring[first]]])
+
+
+def sum_points(xy: Floats, weights: Floats, grid: Grid) -> Floats:
+    row, column, inside = grid.locate(xy)
+    return _sum_cells(row[inside], column[inside], weights[inside], grid.shape)
+
+
+def sum_lengths(segments: Segments, weights: Floats, grid: Grid) -> Floats:
+    """In each cell, the sum of metres of line times `weights[owner]`."""
+    pieces = _cut_into_cells(segments, grid)
+    kept = (pieces.column >= 0) & (pieces.column < grid.columns)
+    per_segment = np.hypot(*(segments.end - segments.start).T) * weights[segments.owner]
+    amount = pieces.share * per_segment[pieces.segment]
+    return _sum_cells(pieces.row[kept], pieces.column[kept], amount[kept], grid.shape)
+
+
+def sum_areas(edges: Segments, weights: Floats, grid: Grid) -> Floats:
+    """In each cell, the sum of square metres of polygon times `weights[owner]`.
+
+    `weights` may have a leading axis of bands, and then so does the result.
+    By Green's theorem, each piece of edge adds the area between itself and the east end of its row.
+    """
+    pieces = _cut_into_cells(edges, grid)
+    southward_m2 = pieces.share * ((edges.start[:, 1] - edges.end[:, 1]) * grid.cell_m)[pieces.segment]
+    own_cell = np.clip(pieces.column + 1 - pieces.middle_column, 0, 1)
+    owner, shape = edges.owner[pieces.segment], (grid.rows, grid.columns + 3)
+    bands = []
+    for band in np.atleast_2d(weights):
+        amount = southward_m2 * band[owner]
+        steps = _sum_cells(pieces.row, pieces.column + 1, amount * own_cell, shape)
+        steps += _sum_cells(pieces.row, pieces.column + 2, amount * (1 - own_cell), shape)
+        areas = np.cumsum(steps, axis=1)[:, 1:-2]
+        # The running sum leaves rounding dust on empty ground.
+        areas[np.abs(areas) < 1e-13 * grid.columns * np.abs(amount).max(initial=0)] = 0
+        bands.append(areas)
+    return np.stack(bands) if weights.ndim == 2 else bands[0]
+
+
+def paint(edges: Segments, values: Floats, grid: Grid) -> Floats:
+    """The largest `values[owner]` among the polygons that hold each cell's centre, and 0 on open ground."""
+    (row_0, column_0), (row_1, column_1) = grid.to_cells(edges.start), grid.to_cells(edges.end)
+    top = _next_centre(np.minimum(row_0, row_1), grid.rows)
+    edge, step = ragged_range(_next_centre(np.maximum(row_0, row_1), grid.rows) - top)
+    row = top[edge] + step
+    along = (row + 0.5 - row_0[edge]) / (row_1 - row_0)[edge]
+    column = _next_centre(column_0[edge] + along * (column_1 - column_0)[edge], grid.columns)
+    owner = edges.owner[edge]
+    # Sorted along each row of each polygon, the crossings alternate between entering and leaving.
+    order = np.argsort((owner * grid.rows + row) * (grid.columns + 1) + column)
+    enter, leave = order[::2], order[1::2]
+    span, offset = ragged_range(column[leave] - column[enter])
+    painted = np.zeros(grid.size, values.dtype)
+    np.maximum.at(painted, (row[enter] * grid.columns + column[enter])[span] + offset, values[owner[enter]][span])
+    return painted.reshape(grid.shape)
+
+
+def _next_centre(position: Floats, count: int) -> Integers:
+    # The nudge decides a centre that lies on an edge in the same way from every tile's origin.
+    return np.clip(np.ceil(position - 0.5 - 1e-7), 0, count).astype(np.int64)
+
+
+class _Pieces(NamedTuple):
+    segment: Integers
+    row: Integers
+    column: Integers
+    share: Floats
+    middle_column: Floats
+
+
+def _cut_into_cells(segments: Segments, grid: Grid) -> _Pieces:
+    """Columns -1 and `grid.columns` take all that lies west and east of the grid."""
+    (row_0, column_0), (row_1, column_1) = grid.to_cells(segments.start), grid.to_cells(segments.end)
+    segment, row, begin, finish = _cut(row_0, row_1, grid.rows)
+    kept = (row >= 0) & (row < grid.rows)
+    segment, row, begin, finish = segment[kept], row[kept], begin[kept], finish[kept]
+    run = (column_1 - column_0)[segment]
+    first, last = column_0[segment] + begin * run, column_0[segment] + finish * run
+    strip, column, enter, leave = _cut(first, last, grid.columns)
+    middle = first[strip] + (enter + leave) / 2 * (last - first)[strip]
+    return _Pieces(segment[strip], row[strip], column, np.abs((leave - enter) * (finish - begin)[strip]), middle)
+
+
+def _cut(start: Floats, end: Floats, count: int) -> tuple[Integers, Integers, Floats, Floats]:
+    """Cut intervals at the integers 0 to `count`: each piece's interval, its bin, and its ends as shares."""
+    low, high = np.minimum(start, end), np.maximum(start, end)
+    first, last = (np.clip(np.floor(side + 1e-9), -1, count).astype(np.intp) for side in (low, high))
+    owner, step = ragged_range(last - first + 1)
+    bins = first[owner] + step
+    near = np.where(step == 0, low[owner], bins)
+    far = np.where(bins == last[owner], high[owner], bins + 1)
+    is_whole = (first == last)[owner]
+    origin, length = start[owner], np.where(is_whole, 1, (end - start)[owner])
+    return owner, bins, np.where(is_whole, 0, (near - origin) / length), np.where(is_whole, 1, (far - origin) / length)
+
+
+def _sum_cells(row: Integers, column: Integers, amount: Floats, shape: tuple[int, int]) -> Floats:
+    # With no entries, bincount returns integers.
+    return np.bincount(row * shape[1] + column, amount, shape[0] * shape[1]).astype(float, copy=False).reshape(shape)

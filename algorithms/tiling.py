@@ -1,0 +1,71 @@
+"""Work split into jobs and run on threads, or on any executor, with bounded memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, TimeoutError
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+from .arrays import widened
+from .grid import Grid
+from .progress import Progress, silent
+from .scene import Scene
+
+Result = TypeVar("Result")
+
+_CANCEL_POLL_S = 0.1
+# Beyond this, more threads add memory but little speed: they wait for the interpreter.
+_MOST_THREADS = 8
+_JOBS_AHEAD_ON_EXECUTOR = 64
+
+
+def thread_count() -> int:
+    """The number of worker threads. The environment variable AIRFORM_THREADS overrides it."""
+    return int(os.environ.get("AIRFORM_THREADS") or min(os.cpu_count() or 1, _MOST_THREADS))
+
+
+def run_in_order(
+    jobs: Iterable[Callable[[], Result]], count: int, progress: Progress = silent, executor: Executor | None = None
+) -> Iterator[Result]:
+    """The results of `count` jobs, in their order. Only a few are made or held ahead of the consumer."""
+    pool = executor or ThreadPoolExecutor(thread_count(), thread_name_prefix="airform")
+    ahead = _JOBS_AHEAD_ON_EXECUTOR if executor else thread_count() + 1
+    waiting = iter(jobs)
+    running: deque[Future[Result]] = deque()
+    try:
+        for done in range(count):
+            running.extend(pool.submit(job) for job in islice(waiting, ahead - len(running)))
+            result = _await(running[0], partial(progress, done / count))
+            running.popleft()
+            yield result
+        progress(1.0)
+    finally:
+        for future in running:
+            future.cancel()
+        if executor is None:
+            pool.shutdown(wait=False)
+
+
+def over_tiles(
+    work: Callable[[Scene, Grid], Result],
+    scene: Scene,
+    tiles: list[Grid],
+    reach_m: float,
+    progress: Progress = silent,
+    executor: Executor | None = None,
+) -> Iterator[tuple[Grid, Result]]:
+    """Each tile with its result. `work` gets only the part of the scene within reach of the tile."""
+    jobs = (partial(work, scene.within(widened(tile.bounds, reach_m + 2 * tile.cell_m)), tile) for tile in tiles)
+    return zip(tiles, run_in_order(jobs, len(tiles), progress, executor), strict=True)
+
+
+def _await(future: Future[Result], poll: Callable[[], None]) -> Result:
+    while True:
+        poll()
+        try:
+            return future.result(_CANCEL_POLL_S)
+        except TimeoutError:
+            if future.done():
+                return future.result()
