@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
+Complexes = NDArray[np.complex128]
 Mask = NDArray[np.bool_]
 Geometries = NDArray[np.object_]
 Bounds = tuple[float, float, float, float]
@@ -23,6 +24,11 @@ def ragged_range(counts: Integers) -> tuple[Integers, Integers]:
     return owner, np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
 
 
+def as_complex(xy: Floats) -> Complexes:
+    """x + iy. Turning and comparing directions is then one product."""
+    return np.ascontiguousarray(xy, dtype=float).view(np.complex128)[:, 0]
+
+
 def widened(bounds: Bounds, margin_m: float) -> Bounds:
     west, south, east, north = bounds
     return west - margin_m, south - margin_m, east + margin_m, north + margin_m
@@ -31,3 +37,43 @@ def widened(bounds: Bounds, margin_m: float) -> Bounds:
 def bounds_of(xy: Floats) -> Bounds:
     (west, south), (east, north) = xy.min(axis=0), xy.max(axis=0)
     return float(west), float(south), float(east), float(north)
+
+
+def outline(bounds: Bounds) -> Floats:
+    """Points along the rim of a box, close enough to trace it in another projection."""
+    x, y = np.meshgrid(np.linspace(bounds[0], bounds[2], 9), np.linspace(bounds[1], bounds[3], 9))
+    on_rim = np.pad(np.zeros((7, 7), bool), 1, constant_values=True)
+    return np.column_stack([x[on_rim], y[on_rim]])
+
+
+def groups_of(labels: Integers) -> list[Integers]:
+    """The positions of each distinct label, in the labels' order.
+
+    >>> [group.tolist() for group in groups_of(np.array([7, 2, 7]))]
+    [[1], [0, 2]]
+    """
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else []
+
+
+def clusters(xy: Floats | Integers, side: float) -> list[Integers]:
+    """The positions of the points in each square of a fixed lattice."""
+    square = np.floor(xy / side).astype(np.int64)
+    return groups_of((square[:, 0] << 32) + square[:, 1])
+
+
+def compact_groups(xy: Floats, most: int, widest: float = np.inf) -> list[Integers]:
+    """The positions of the points, halved along the longer side until no group has too many or is too wide."""
+    groups, pending = [], [np.arange(len(xy))] if len(xy) else []
+    while pending:
+        members = pending.pop()
+        spread = np.ptp(xy[members], axis=0)
+        along = xy[members, spread.argmax()]
+        if spread.max() > widest:
+            is_low = along < along.min() + spread.max() / 2
+            pending += [members[is_low], members[~is_low]]
+        elif len(members) > most:
+            pending += np.array_split(members[np.argsort(along, kind="stable")], 2)
+        else:
+            groups.append(members)
+    return groups

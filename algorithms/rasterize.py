@@ -17,6 +17,15 @@ class Segments(NamedTuple):
     owner: Integers
 
 
+class Spans(NamedTuple):
+    """Runs of cells along rows, from column `start` up to but not including `stop`."""
+
+    owner: Integers
+    row: Integers
+    start: Integers
+    stop: Integers
+
+
 def line_segments(lines: Geometries) -> Segments:
     parts, owner = shapely.get_parts(lines, return_index=True)
     xy, part = shapely.get_coordinates(parts, return_index=True)
@@ -41,12 +50,12 @@ def sum_points(xy: Floats, weights: Floats, grid: Grid) -> Floats:
 
 
 def sum_lengths(segments: Segments, weights: Floats, grid: Grid) -> Floats:
-    """In each cell, the sum of metres of line times `weights[owner]`."""
+    """In each cell, the sum of metres of line times `weights[owner]`. `weights` may have a leading axis of bands."""
     pieces = _cut_into_cells(segments, grid)
-    kept = (pieces.column >= 0) & (pieces.column < grid.columns)
-    per_segment = np.hypot(*(segments.end - segments.start).T) * weights[segments.owner]
-    amount = pieces.share * per_segment[pieces.segment]
-    return _sum_cells(pieces.row[kept], pieces.column[kept], amount[kept], grid.shape)
+    segment, row, column, share, _ = (part[(pieces.column >= 0) & (pieces.column < grid.columns)] for part in pieces)
+    lengths, owner = share * np.hypot(*(segments.end - segments.start).T)[segment], segments.owner[segment]
+    bands = [_sum_cells(row, column, lengths * band[owner], grid.shape) for band in np.atleast_2d(weights)]
+    return np.stack(bands) if weights.ndim == 2 else bands[0]
 
 
 def sum_areas(edges: Segments, weights: Floats, grid: Grid) -> Floats:
@@ -73,20 +82,26 @@ def sum_areas(edges: Segments, weights: Floats, grid: Grid) -> Floats:
 
 def paint(edges: Segments, values: Floats, grid: Grid) -> Floats:
     """The largest `values[owner]` among the polygons that hold each cell's centre, and 0 on open ground."""
+    spans = row_spans(edges, grid)
+    span, offset = ragged_range(spans.stop - spans.start)
+    painted = np.zeros(grid.size, values.dtype)
+    np.maximum.at(painted, (spans.row * grid.columns + spans.start)[span] + offset, values[spans.owner][span])
+    return painted.reshape(grid.shape)
+
+
+def row_spans(edges: Segments, grid: Grid) -> Spans:
+    """The runs of cells whose centres lie inside each polygon."""
     (row_0, column_0), (row_1, column_1) = grid.to_cells(edges.start), grid.to_cells(edges.end)
     top = _next_centre(np.minimum(row_0, row_1), grid.rows)
     edge, step = ragged_range(_next_centre(np.maximum(row_0, row_1), grid.rows) - top)
     row = top[edge] + step
-    along = (row + 0.5 - row_0[edge]) / (row_1 - row_0)[edge]
+    along = np.clip((row + 0.5 - row_0[edge]) / (row_1 - row_0)[edge], 0, 1)
     column = _next_centre(column_0[edge] + along * (column_1 - column_0)[edge], grid.columns)
     owner = edges.owner[edge]
     # Sorted along each row of each polygon, the crossings alternate between entering and leaving.
     order = np.argsort((owner * grid.rows + row) * (grid.columns + 1) + column)
     enter, leave = order[::2], order[1::2]
-    span, offset = ragged_range(column[leave] - column[enter])
-    painted = np.zeros(grid.size, values.dtype)
-    np.maximum.at(painted, (row[enter] * grid.columns + column[enter])[span] + offset, values[owner[enter]][span])
-    return painted.reshape(grid.shape)
+    return Spans(owner[enter], row[enter], column[enter], column[leave])
 
 
 def _next_centre(position: Floats, count: int) -> Integers:

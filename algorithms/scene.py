@@ -12,7 +12,9 @@ import shapely
 from numpy.typing import NDArray
 
 from .arrays import Bounds, Floats, Geometries, Integers, Mask
-from .rasterize import Segments, polygon_edges
+from .errors import InputError
+from .grid import Grid
+from .rasterize import Segments, paint, polygon_edges
 from .rasters import Raster
 
 _Layer = TypeVar("_Layer", bound="Layer")
@@ -100,6 +102,41 @@ class Scene:
     rasters: Mapping[str, Raster] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """What was repaired, dropped or filled in, as sentences for the log and the report."""
+
+    def open_ground(self, grid: Grid) -> Mask:
+        """The cells whose centres are in no building."""
+        if self.buildings is None:
+            return np.ones(grid.shape, bool)
+        near = self.buildings.within(grid.bounds)
+        return paint(near.edges, near.heights_m, grid) == 0
+
+    def nearest_open_cells(self, xy: Floats, cell_m: float) -> tuple[Floats, Mask]:
+        """For each point, the nearest open cell centre among the nine around it, and whether there is one.
+
+        A receptor on a facade often falls in a cell that counts as building.
+        """
+        steps = np.array([(east, north) for east in (0, -1, 1) for north in (0, -1, 1)])
+        cell = np.column_stack([np.floor(xy[:, 0] / cell_m), np.ceil(xy[:, 1] / cell_m) - 1])
+        centres = (cell[:, None] + 0.5 + steps) * cell_m
+        distances = np.hypot(*(centres - xy[:, None]).T).T
+        if self.buildings is not None:
+            points = shapely.points(centres.reshape(-1, 2))
+            distances.flat[shapely.STRtree(self.buildings.geometries).query(points, "within")[0]] = np.inf
+        return centres[np.arange(len(xy)), distances.argmin(axis=1)], np.isfinite(distances).any(axis=1)
+
+    def with_no_trees_as_bare(self) -> Scene:
+        """For work in which leaving out the trees means that there are none."""
+        return self if self.trees is not None else replace(self, trees=Trees(np.empty(0, object), np.empty(0)))
+
+    def require_buildings(self) -> Buildings:
+        if self.buildings is None:
+            raise InputError("This job needs a buildings layer.")
+        return self.buildings
+
+    def require_roads(self) -> Sources:
+        if self.roads is None:
+            raise InputError("This job needs a roads layer.")
+        return self.roads
 
     def within(self, bounds: Bounds) -> Scene:
         """The features that touch `bounds`: all that a tile's worker needs."""

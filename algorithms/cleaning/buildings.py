@@ -1,0 +1,85 @@
+"""Buildings and trees as users have them, made ready for a Scene."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ..arrays import Floats, Geometries, Integers, Mask, ragged_range
+from ..scene import Buildings, Trees
+from .geometry import POINTS, POLYGONS, parts_of_dimension, repair
+from .heights import HeightRules, complete_heights
+
+# What is left of a covered footprint below this area is rounding, not a building.
+_SLIVER_M2 = 1e-4
+_CROWN_RADIUS_PER_HEIGHT = 0.3
+_ASSUMED_TREE_M = 10.0
+
+
+def clean_buildings(
+    footprints: Geometries | Sequence[Any],
+    heights: Sequence[Any] | None = None,
+    floors: Sequence[Any] | None = None,
+    rules: HeightRules | None = None,
+    layer_name: str = "buildings",
+    notes: list[str] | None = None,
+) -> Buildings:
+    """Repair the footprints, give each a height, and give shared ground to the taller (on a tie, the earlier).
+
+    >>> podium, tower = shapely.box(0, 0, 20, 20), shapely.box(5, 5, 15, 15)
+    >>> shapely.area(clean_buildings([podium, tower], ["10 m", 40]).geometries).tolist()
+    [300.0, 100.0]
+    """
+    notes = [] if notes is None else notes
+    polygons, rows = repair(np.asarray(footprints, dtype=object), POLYGONS, layer_name, notes)
+    heights_m, floor_counts = complete_heights(
+        polygons, _picked(heights, rows), _picked(floors, rows), rules or HeightRules(), layer_name, notes
+    )
+    remains, trimmed = _without_overlaps(polygons, heights_m)
+    kept = shapely.area(remains) > _SLIVER_M2
+    if count := int((trimmed & kept).sum()):
+        notes.append(f"'{layer_name}': {count:,} footprints lost the ground that they share with a taller one.")
+    if count := int((~kept).sum()):
+        notes.append(f"'{layer_name}': {count:,} footprints were dropped, as others cover them wholly.")
+    if not kept.any():
+        notes.append(f"'{layer_name}' has no buildings in reach, so the ground counts as open.")
+    return Buildings(remains, heights_m, floor_counts).take(kept)
+
+
+def clean_trees(
+    geometries: Geometries | Sequence[Any],
+    heights: Sequence[Any] | None = None,
+    unit_m: float = 1.0,
+    layer_name: str = "trees",
+    notes: list[str] | None = None,
+) -> Trees:
+    """Crowns from polygons, or from trunks and rows of trees, which get a crown in proportion to their height."""
+    notes = [] if notes is None else notes
+    geometries = np.asarray(geometries, dtype=object)
+    dimension = int(shapely.get_dimensions(geometries).max(initial=POINTS))
+    shapes, rows = repair(geometries, dimension, layer_name, notes)
+    rules = HeightRules(unit_m, fallback_m=_ASSUMED_TREE_M)
+    heights_m, _ = complete_heights(shapes, _picked(heights, rows), None, rules, layer_name, notes)
+    crowns = shapes if dimension == POLYGONS else shapely.buffer(shapes, _CROWN_RADIUS_PER_HEIGHT * heights_m, 4)
+    return Trees(crowns, heights_m)
+
+
+def _picked(cells: Sequence[Any] | None, rows: Integers) -> list[Any] | None:
+    return None if cells is None else np.asarray(cells, dtype=object)[rows].tolist()
+
+
+def _without_overlaps(polygons: Geometries, heights_m: Floats) -> tuple[Geometries, Mask]:
+    low, high = shapely.STRtree(polygons).query(polygons)
+    yields = (heights_m[high] > heights_m[low]) | ((heights_m[high] == heights_m[low]) & (high < low))
+    low, high = low[yields], high[yields]
+    meets = shapely.intersects(polygons[low], polygons[high])
+    low, high = low[meets], high[meets]
+    overlaps = ~shapely.touches(polygons[low], polygons[high])
+    low, high = low[overlaps], high[overlaps]
+    _, turn = ragged_range(np.bincount(low))
+    remains = polygons.copy()
+    for current in range(turn.max(initial=-1) + 1):
+        loser, winner = low[turn == current], high[turn == current]
+        remains[loser] = parts_of_dimension(shapely.difference(remains[loser], polygons[winner]), POLYGONS)
+    return remains, shapely.area(polygons) - shapely.area(remains) > _SLIVER_M2

@@ -1,0 +1,45 @@
+"""Geometries made valid, flat and of one kind."""
+
+import numpy as np
+import shapely
+
+from ..arrays import Geometries, Integers
+
+POINTS, LINES, POLYGONS = 0, 1, 2
+_KIND_NAMES = ("points", "lines", "polygons")
+_COLLECTION = 7
+
+
+def repair(geometries: Geometries, dimension: int, layer_name: str, notes: list[str]) -> tuple[Geometries, Integers]:
+    """The usable geometries of that dimension, and the row that each came from."""
+    geometries = np.array(geometries, dtype=object)
+    has_z = shapely.has_z(geometries)
+    geometries[has_z] = shapely.force_2d(geometries[has_z])
+    xy, owner = shapely.get_coordinates(geometries, return_index=True)
+    geometries[owner[~np.isfinite(xy).all(axis=1)]] = None
+    invalid = ~shapely.is_valid(geometries) & ~shapely.is_missing(geometries)
+    geometries[invalid] = [_made_valid(geometry) for geometry in geometries[invalid]]
+    geometries = parts_of_dimension(geometries, dimension)
+    usable = (shapely.get_dimensions(geometries) == dimension) & ~shapely.is_empty(geometries)
+    if repaired := int((invalid & usable).sum()):
+        notes.append(f"'{layer_name}': {repaired:,} invalid geometries were repaired.")
+    if skipped := int((~usable).sum()):
+        notes.append(
+            f"'{layer_name}': {skipped:,} features were skipped, as they are empty or not {_KIND_NAMES[dimension]}."
+        )
+    return geometries[usable], np.flatnonzero(usable)
+
+
+def parts_of_dimension(geometries: Geometries, dimension: int) -> Geometries:
+    """The same geometries, with each mixed collection cut down to its parts of one dimension."""
+    geometries = geometries.copy()
+    for row in np.flatnonzero(shapely.get_type_id(geometries) == _COLLECTION):
+        parts = shapely.get_parts(geometries[row])
+        geometries[row] = shapely.union_all(parts[shapely.get_dimensions(parts) == dimension])
+    return geometries
+
+
+def _made_valid(geometry: shapely.Geometry) -> shapely.Geometry:
+    # Part by part, since repairing a whole multipolygon would cut out the ground that its parts share.
+    parts = shapely.make_valid(shapely.get_parts(geometry))
+    return parts[0] if len(parts) == 1 else shapely.union_all(parts)

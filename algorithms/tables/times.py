@@ -1,0 +1,111 @@
+"""Dates and times as people and instruments write them."""
+
+import re
+from datetime import datetime, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+Times = NDArray[np.datetime64]
+
+TIME_NAMES = ("time", "datetime", "date_time", "timestamp", "date")
+
+NO_YEAR = 1004
+"""Stands for the year where only a month is given."""
+
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+
+_CLOCK = re.compile(
+    r"(?:^|[\sT,_]+)(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,]\d+)?)?\s*([ap]m)?\s*(?:(?:utc|gmt|z)?([+-])(\d{2}):?(\d{2})?|utc|gmt|z)?$",
+    re.IGNORECASE | re.ASCII,
+)
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)?(?:[T_]?(\d\d)(\d\d)?(\d\d)?)?", re.ASCII)
+_DATE_PARTS = re.compile(r"[\s/.,-]+")
+
+
+def parse_time(text: str, day_first: bool) -> datetime | None:
+    """The time, or None if the text is not one. A time with an offset is given in UTC.
+
+    `day_first` settles dates such as 01/02/2024. A month or a year alone means its first moment.
+
+    >>> parse_time("2023-06-29 24:00:00", True)
+    datetime.datetime(2023, 6, 30, 0, 0)
+    """
+    text = text.strip()
+    try:
+        if compact := _COMPACT.fullmatch(text):
+            year, month, day, hour, minute, second = (int(part or 0) for part in compact.groups())
+            return datetime(year, month, day if compact[3] else 1) + _since_midnight(hour, minute, second)
+        clock = _CLOCK.search(text)
+        date = _parse_date(text[: clock.start()] if clock else text, day_first)
+        return date + _clock_time(clock) if clock else date
+    except (ValueError, OverflowError):
+        return None
+
+
+def _parse_date(text: str, day_first: bool) -> datetime:
+    parts = [part for part in _DATE_PARTS.split(text.casefold()) if part]
+    named = [number for part in parts for number, name in enumerate(MONTHS, 1) if part[2:] and name.startswith(part)]
+    digits = [part for part in parts if part.isascii() and part.isdigit()]
+    if len(named) + len(digits) != len(parts):
+        raise ValueError(text)
+    match named, digits:
+        case [month], []:
+            return datetime(NO_YEAR, month, 1)
+        case [month], [year] if len(year) == 4:
+            return datetime(int(year), month, 1)
+        case [month], [first, second]:
+            year, day = (first, second) if len(first) == 4 else (second, first)
+            return datetime(_year(year), month, int(day))
+        case [], [only]:
+            return datetime(int(only), 1, 1) if len(only) == 4 else datetime(NO_YEAR, int(only), 1)
+        case [], [first, second] if 4 in (len(first), len(second)):
+            return datetime(max(int(first), int(second)), min(int(first), int(second)), 1)
+        case [], [first, second, third] if len(first) == 4:
+            return datetime(int(first), int(second), int(third))
+        case [], [first, second, year]:
+            return datetime(_year(year), int(second if day_first else first), int(first if day_first else second))
+    raise ValueError(text)
+
+
+def _year(digits: str) -> int:
+    if len(digits) == 2:
+        return datetime.strptime(digits, "%y").year
+    if len(digits) == 4:
+        return int(digits)
+    raise ValueError(digits)
+
+
+def _clock_time(clock: re.Match[str]) -> timedelta:
+    hour, minute, second, half_day, sign, offset_hours, offset_minutes = clock.groups()
+    hours = int(hour) % 12 + 12 * (half_day.lower() == "pm") if half_day and int(hour) <= 12 else int(hour)
+    offset = timedelta(hours=int(offset_hours or 0), minutes=int(offset_minutes or 0))
+    return _since_midnight(hours, int(minute), int(second or 0)) + (offset if sign == "-" else -offset)
+
+
+def _since_midnight(hour: int, minute: int, second: int) -> timedelta:
+    if minute > 59 or second > 59 or (hour, minute, second) > (24, 0, 0):
+        raise ValueError(f"{hour}:{minute}:{second}")
+    return timedelta(hours=hour, minutes=minute, seconds=second)
+
+
+def period_of(times: Times) -> str:
+    """The longest of numpy's units Y, M, D, h, m and s that every known time is the start of."""
+    known = times[~np.isnat(times)]
+    return next(unit for unit in "YMDhms" if (known.astype(f"datetime64[{unit}]") == known).all())
+
+
+def hour_of_day(times: Times) -> NDArray[np.float64]:
+    return (times - times.astype("datetime64[D]")) / np.timedelta64(1, "h")
+
+
+def day_of_year(times: Times) -> NDArray[np.float64]:
+    """0 at the start of 1 January."""
+    return (times - times.astype("datetime64[Y]")) / np.timedelta64(1, "D")
+
+
+def is_weekend(times: Times) -> NDArray[np.bool_]:
+    return ~np.is_busday(times.astype("datetime64[D]"))
