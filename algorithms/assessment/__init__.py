@@ -1,0 +1,1 @@
+"""Scores, comparisons of plans, and exposure."""

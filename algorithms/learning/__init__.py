@@ -1,0 +1,1 @@
+"""One pipeline that selects, fits and validates every model."""

@@ -1,0 +1,1 @@
+"""How each method is fitted. `catalogue` lists them."""
