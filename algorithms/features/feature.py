@@ -1,19 +1,20 @@
 """What a feature is, and what a family of features must offer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 
-from ..arrays import Floats, bounds_of, widened
+from ..arrays import Floats, bounds_of, compact_groups
 from ..grid import Grid
 from ..scene import Scene
 from ..weather import Situation
 
 NUMBER = r"(\d+(?:\.\d+)?)"
 """How a radius or scale is spelled in a feature's name."""
+_SAMPLED_CELLS = 300
 
 
 class Need(Enum):
@@ -25,13 +26,13 @@ class Need(Enum):
     ROAD_CLASSES = "a road class field"
     TRAFFIC = "the traffic field"
     TREES = "trees"
-    SOURCES = "the source layer"
+    SOURCES = "the sources of kind"
     LAND_COVER = "land cover"
     RASTER = "the raster"
     WIND_DIRECTION = "a wind direction"
     WIND_SPEED = "a wind speed"
     TIME = "a time"
-    VALUE = "a value for"
+    VALUE = "a field, value or raster named"
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,13 @@ class Feature:
     """The name of the raster, layer or field that it reads."""
     sign: int = 0
     """+1 if more of it can only mean more pollution, -1 if less, and 0 if either."""
+    is_circle: bool = False
+    """Whether it is a mean over the circle of its reach, and so is wrong where that runs off the data."""
 
 
 class Family(ABC):
     """Features that share their work. A value depends on the place alone, not on the grid's extent."""
 
-    sampling_cell_m = 2.0
     tile_m = 0.0
     """The least width of tile that is worth the family's fixed costs."""
 
@@ -65,12 +67,15 @@ class Family(ABC):
         """One array of the grid's shape for each name."""
 
     def at_points(self, names: Sequence[str], scene: Scene, xy: Floats, situation: Situation) -> Sequence[Floats]:
-        """One value a point for each name. Unless a family knows better, the value of the cell under the point."""
-        values = np.empty((len(names), len(xy)))
-        _, cluster = np.unique(np.floor(xy / (256 * self.sampling_cell_m)), axis=0, return_inverse=True)
-        cluster = cluster.ravel()
-        for members in np.split(np.argsort(cluster), np.cumsum(np.bincount(cluster))[:-1]):
-            grid = Grid.around(widened(bounds_of(xy[members]), self.sampling_cell_m), self.sampling_cell_m)
-            row, column, _ = grid.locate(xy[members])
-            values[:, members] = [band[row, column] for band in self.on_grid(names, scene, grid, situation)]
-        return list(values)
+        """One value a point for each name. Unless a family knows better, the value of the 2 m cell under the point."""
+        return list(sample_cells(lambda grid: self.on_grid(names, scene, grid, situation), len(names), xy, 2.0))
+
+
+def sample_cells(on_grid: Callable[[Grid], Iterable[Floats]], bands: int, xy: Floats, cell_m: float) -> Floats:
+    """(band, point): the values of the cells under the points, from small grids on multiples of `cell_m`."""
+    values = np.empty((bands, len(xy)), np.float32)
+    for members in compact_groups(xy, len(xy), _SAMPLED_CELLS * cell_m):
+        grid = Grid.around(bounds_of(xy[members]), cell_m)
+        row, column, _ = grid.locate(xy[members])
+        values[:, members] = [band[row, column] for band in on_grid(grid)]
+    return values

@@ -1,0 +1,1 @@
+"""Sums over circles, kernels and zones: exact at points, and by FFT on grids."""
