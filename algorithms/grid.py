@@ -91,6 +91,15 @@ class Grid:
     def window(self, row: int, column: int, rows: int, columns: int) -> Grid:
         return Grid(self.west + column * self.cell_m, self.north - row * self.cell_m, self.cell_m, rows, columns)
 
+    def part_over(self, bounds: Bounds) -> Grid:
+        """The window of this grid that covers its share of `bounds`, and at least one cell."""
+        row, column = self.to_cells(np.reshape(bounds, (2, 2)))
+        top, left = (
+            int(np.clip(math.floor(c + _SNAP), 0, n - 1)) for c, n in ((row[1], self.rows), (column[0], self.columns))
+        )
+        bottom, right = min(math.ceil(row[0] - _SNAP), self.rows), min(math.ceil(column[1] - _SNAP), self.columns)
+        return self.window(top, left, max(1, bottom - top), max(1, right - left))
+
     def padded(self, cells: int) -> Grid:
         return self.window(-cells, -cells, self.rows + 2 * cells, self.columns + 2 * cells)
 

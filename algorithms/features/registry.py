@@ -29,10 +29,14 @@ def needs(names: Iterable[str]) -> set[Need]:
     return {need for name in names for need in describe(name).needs}
 
 
-def tiles_for(names: Sequence[str], grid: Grid) -> list[Grid]:
-    """Tiles wide enough that the halo does not dominate the work, and no wider."""
+def tiles_for(names: Sequence[str], grid: Grid, subdivision: int = 1) -> list[Grid]:
+    """Tiles wide enough that the halo does not dominate the work, and no wider.
+
+    `subdivision` is how many working cells lie across one cell of the grid.
+    """
     least_m = max((_find(name)[0].tile_m for name in names), default=0.0)
-    return grid.tiles(int(np.clip(grid.cells_for(max(least_m, 3 * reach_m(names))), 384, 1024)))
+    working_cells = np.clip(subdivision * grid.cells_for(max(least_m, 3 * reach_m(names))), 384, 1024)
+    return grid.tiles(max(1, int(working_cells) // subdivision))
 
 
 def on_grid(names: Sequence[str], scene: Scene, grid: Grid, situation: Situation) -> Floats:

@@ -1,0 +1,132 @@
+"""The steady concentration that a flow makes of the emissions: upwind finite volumes with eddy diffusion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from .canopy import Canopy
+from .constants import Constants
+from .flow import Flow
+from .lattice import (
+    ACROSS,
+    ALONG,
+    AXES,
+    FACE_AREA_M2,
+    HEIGHT_M,
+    SPACING_M,
+    UP,
+    Faces,
+    after,
+    before,
+    between,
+    coarsened,
+    exchange_matrix,
+    extended,
+    mean_of_runs,
+    net_inflow,
+    on_faces,
+    sent,
+)
+
+_SWEEPS = 70
+_COARSE_SWEEPS = 180
+_ROWS_A_SWEEP = 4
+"""How far one sweep can carry pollution downwind."""
+_LEAK_M3_S = 0.01
+"""Gives a sealed cell a way out."""
+_STREET_HEIGHT_M = 3.0
+_SPREAD_GROWS_TO_M = 11.0
+
+
+def solve_transport(canopy: Canopy, flow: Flow, constants: Constants) -> Floats:
+    """The concentration in each cell in ug/m3. It is linear in the emissions, and never negative."""
+    forward, backward = _exchanges_m3_s(canopy, flow, constants)
+    escaping = (1 - constants.retained_share) * np.maximum(net_inflow(flow.flows_m3_s), 0)
+    balance = _Balance(canopy.emissions_ug_s(constants.lowest_layer_share), forward, backward, escaping + _LEAK_M3_S)
+    if not balance.emissions_ug_s.any():
+        return balance.emissions_ug_s
+    # Sweeps carry a plume only about two metres each. Cells twice as wide take it to the window's end first.
+    coarse = balance.coarser()
+    guess = coarse.swept(np.zeros_like(coarse.emissions_ug_s), _COARSE_SWEEPS).repeat(2, ALONG).repeat(2, ACROSS)
+    return balance.swept(guess, _SWEEPS) * constants.gain
+
+
+def _exchanges_m3_s(canopy: Canopy, flow: Flow, constants: Constants) -> tuple[Faces, Faces]:
+    """The air that crosses each face in each direction, by advection and diffusion together."""
+    vertical, horizontal = _diffusivities_m2_s(canopy, flow, constants)
+    restlessness = (1 + flow.speed_m_s) ** constants.drift_exponent
+    forward, backward = [], []
+    for axis in AXES:
+        advection = flow.flows_m3_s[axis]
+        diffusion = on_faces(vertical if axis == UP else horizontal, axis) * canopy.open_faces[axis]
+        diffusion *= FACE_AREA_M2[axis] / SPACING_M[axis]
+        onward = back = np.maximum(diffusion - constants.upwind_discount * np.abs(advection), 0)
+        if axis != UP:
+            sides = extended(restlessness, axis)
+            shared = onward / between(sides, axis)
+            onward, back = shared * before(sides, axis), shared * after(sides, axis)
+        forward.append(onward + np.maximum(advection, 0))
+        backward.append(back - np.minimum(advection, 0))
+    return forward, backward
+
+
+def _diffusivities_m2_s(canopy: Canopy, flow: Flow, constants: Constants) -> tuple[Floats, Floats]:
+    walls = sum(np.abs(np.diff(canopy.open_faces[axis], axis=axis)) for axis in (ALONG, ACROSS))
+    mixing_m = constants.vertical_mixing_by_wind_m * np.sqrt(HEIGHT_M / _STREET_HEIGHT_M) + constants.wall_mixing_m * walls
+    growth = (np.minimum(HEIGHT_M, _SPREAD_GROWS_TO_M) / _STREET_HEIGHT_M) ** constants.spread_exponent
+    return (
+        constants.vertical_mixing_m_s * HEIGHT_M + mixing_m * flow.speed_m_s,
+        (constants.calm_spread_m2_s + constants.spread_by_wind_s * flow.speed_m_s**2) * growth,
+    )
+
+
+@dataclass(frozen=True)
+class _Balance:
+    """What leaves a cell is its emission plus what its neighbours send."""
+
+    emissions_ug_s: Floats
+    forward_m3_s: Faces
+    backward_m3_s: Faces
+    escaping_m3_s: Floats
+
+    def swept(self, guess_ug_m3: Floats, sweeps: int) -> Floats:
+        """No cell sends on more than it gets, so the sweeps cannot blow up.
+
+        Rows go in short runs, and within a run each row takes the new value of the row upwind of it.
+        """
+        per_outflow = 1 / (sent(self.forward_m3_s, self.backward_m3_s) + self.escaping_m3_s)
+        downwind, *others = self.forward_m3_s
+        in_runs = (-1, _ROWS_A_SWEEP, per_outflow[0].size)
+        downwind_share = (after(downwind, ALONG) * per_outflow).reshape(in_runs)
+        between_runs = np.zeros_like(downwind)
+        between_runs[::_ROWS_A_SWEEP] = downwind[::_ROWS_A_SWEEP]
+        shares = exchange_matrix([between_runs, *others], self.backward_m3_s, per_outflow)
+        # The trace keeps a plume's thin fringe out of the subnormal numbers, which are very slow on some processors.
+        emissions = self.emissions_ug_s.ravel() + self.emissions_ug_s.max() * np.float32(1e-18)
+        leaving_ug_s = (guess_ug_m3 / per_outflow).ravel()
+        for _ in range(sweeps):
+            leaving_ug_s = shares @ leaving_ug_s
+            leaving_ug_s += emissions
+            runs = leaving_ug_s.reshape(in_runs)
+            for row in range(1, _ROWS_A_SWEEP):
+                runs[:, row] += downwind_share[:, row - 1] * runs[:, row - 1]
+        return leaving_ug_s.reshape(per_outflow.shape) * per_outflow
+
+    def coarser(self) -> "_Balance":
+        """The same balance with two by two columns joined."""
+
+        def joined(faces: Faces) -> Faces:
+            return [
+                2 * mean_of_runs(faces[ALONG][::2], ACROSS, 2),
+                4 * coarsened(faces[UP], 2),
+                2 * mean_of_runs(faces[ACROSS][:, :, ::2], ALONG, 2),
+            ]
+
+        forward, backward = joined(self.forward_m3_s), joined(self.backward_m3_s)
+        for axis in (ALONG, ACROSS):
+            # What goes both ways is diffusion, and over twice the distance it is half as strong.
+            excess = 0.5 * np.minimum(forward[axis], backward[axis])
+            forward[axis] -= excess
+            backward[axis] -= excess
+        return _Balance(4 * coarsened(self.emissions_ug_s, 2), forward, backward, 4 * coarsened(self.escaping_m3_s, 2))

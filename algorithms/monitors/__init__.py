@@ -1,0 +1,1 @@
+"""From readings at monitoring sites to a model."""

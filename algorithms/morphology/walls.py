@@ -1,0 +1,98 @@
+"""The wall that the wind meets: each wall's width seen from the wind, times the height that is exposed."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from ..arrays import Floats, Integers, as_complex, ragged_range
+from ..rasterize import Segments
+from ..scene import Buildings
+from ..spatial.shapes import Areas, Lines
+from ..weather import downwind_vector
+
+_PROBE_M = 0.1
+_PAIRS_AT_ONCE = 400_000
+
+Winds = Sequence[tuple[float, float]] | None
+"""Pairs of a direction and its share of the time. None stands for all directions alike."""
+
+
+class Walls(NamedTuple):
+    lines: Lines
+    frontal_m: Floats
+    """Frontal area for each metre of line. A stretch that a neighbour shelters is a second line with a negative one."""
+
+
+def exposed_walls(buildings: Buildings, footprints: Areas, winds: Winds) -> Walls:
+    """Exposed height is what rises above whatever stands 0.1 m outside the wall."""
+    start, end, owner = footprints.edges
+    run = end - start
+    lengths = np.hypot(*run.T)
+    outward = np.column_stack([run[:, 1], -run[:, 0]]) / np.maximum(lengths, 1e-300)[:, None]
+    facing = np.full(len(run), 1 / np.pi) if winds is None else np.zeros(len(run))
+    for direction, share in winds or ():
+        facing += share * np.maximum(-outward @ downwind_vector(direction), 0)
+    seen = np.flatnonzero((facing > 0) & (lengths > 0))
+    probes = Segments(start[seen] + _PROBE_M * outward[seen], end[seen] + _PROBE_M * outward[seen], owner[seen])
+    probe, neighbour, enter, leave = _stretches_inside(probes, buildings, footprints)
+    wall, heights = seen[probe], buildings.heights_m
+    sheltered = Segments(start[wall] + enter[:, None] * run[wall], start[wall] + leave[:, None] * run[wall], wall)
+    frontal_m = np.concatenate(
+        [heights[owner[seen]] * facing[seen], -np.minimum(heights[owner[wall]], heights[neighbour]) * facing[wall]]
+    )
+    lines = Lines(
+        Segments(
+            np.vstack([start[seen], sheltered.start]), np.vstack([end[seen], sheltered.end]), np.arange(len(frontal_m))
+        )
+    )
+    return Walls(lines, frontal_m[lines.owner])
+
+
+def _stretches_inside(probes: Segments, buildings: Buildings, footprints: Areas) -> list[Any]:
+    """Where probes run through footprints: the probe, the footprint, and the ends as shares of the probe."""
+    probe, polygon = _nearby(probes, buildings, footprints)
+    work = np.cumsum(footprints.edge_counts[polygon])
+    cuts = np.searchsorted(work, np.arange(_PAIRS_AT_ONCE, work.max(initial=0), _PAIRS_AT_ONCE))
+    parts = [
+        _crossings(probes, footprints, *pairs)
+        for pairs in zip(np.split(probe, cuts), np.split(polygon, cuts), strict=True)
+    ]
+    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+
+def _nearby(probes: Segments, buildings: Buildings, footprints: Areas) -> tuple[Integers, Integers]:
+    """Pairs of a probe and a footprint whose boxes meet. A convex footprint cannot shelter its own wall."""
+    boxes = buildings.boxes
+    own, other = shapely.STRtree(buildings.geometries).query(
+        shapely.box(*(boxes + _PROBE_M * np.array([-1, -1, 1, 1])).T)
+    )
+    is_concave = shapely.area(shapely.convex_hull(buildings.geometries)) > footprints.sizes * (1 + 1e-9)
+    kept = (own != other) | is_concave[own]
+    own, other = own[kept], other[kept]
+    counts = np.bincount(probes.owner, minlength=len(buildings))
+    pair, step = ragged_range(counts[own])
+    probe, polygon = (np.cumsum(counts) - counts)[own][pair] + step, other[pair]
+    low, high = np.minimum(probes.start, probes.end), np.maximum(probes.start, probes.end)
+    for axis in (0, 1):
+        meets = (low[probe, axis] <= boxes[polygon, 2 + axis]) & (high[probe, axis] >= boxes[polygon, axis])
+        probe, polygon = probe[meets], polygon[meets]
+    return probe, polygon
+
+
+def _crossings(
+    probes: Segments, footprints: Areas, probe: Integers, polygon: Integers
+) -> tuple[Integers, Integers, Floats, Floats]:
+    pair, edge = footprints.edges_of(polygon)
+    origin, run = as_complex(probes.start)[probe], as_complex(probes.end - probes.start)[probe]
+    # In each probe's own frame, the probe runs along the real axis from 0 to 1.
+    origin, inverse = origin[pair], (1 / run)[pair]
+    first, second = ((as_complex(ends)[edge] - origin) * inverse for ends in footprints.edges[:2])
+    crosses = np.flatnonzero((first.imag > 0) != (second.imag > 0))
+    first, second, pair = first[crosses], second[crosses], pair[crosses]
+    along = np.clip(first.real + (second.real - first.real) * first.imag / (first.imag - second.imag), 0, 1)
+    order = np.argsort(2 * pair + along)
+    pair, enter, leave = pair[order[::2]], along[order[::2]], along[order[1::2]]
+    inside = leave > enter
+    return probe[pair[inside]], polygon[pair[inside]], enter[inside], leave[inside]

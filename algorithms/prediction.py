@@ -1,0 +1,209 @@
+"""A model applied to a scene, on a grid or at points, for one weather situation or a year of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from .arrays import Floats, Mask
+from .chemistry import no2_from_nox, nox_from_no2
+from .errors import InputError
+from .features import registry
+from .features.edges import Edges
+from .features.feature import Need, sample_cells
+from .features.requirements import require_dated_rasters, require_inputs
+from .grid import Grid
+from .learning.trust import DRIFT_SQUARE_M
+from .limits import MAX_CELLS, require_at_most
+from .model import Model, Quantity
+from .progress import Progress, silent
+from .rasters import Raster, block_mean
+from .scene import Scene
+from .tables.table import simplified
+from .tiling import over_points, over_tiles
+from .weather import Situation
+from .wind_rose import CALM_M_S, WindRose
+
+TRUST_BANDS = ("lower", "upper", "in_range", "dissimilarity", "drift")
+_WIND = {Need.WIND_DIRECTION, Need.WIND_SPEED}
+
+FeatureSource = Callable[[Sequence[str], Situation], Floats]
+"""Gives (row, feature) for some names."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Results have the concentration first and, with `trust`, the `TRUST_BANDS` after it."""
+
+    model: Model
+    situation: Situation = field(default_factory=Situation)
+    rose: WindRose | None = None
+    """If given, it takes the place of the situation's wind, and the result is the mean over it."""
+    sectors: int = 12
+    background: float | Raster | None = None
+    """In the result's own terms: NO2 if `to_no2` is set."""
+    to_no2: bool = False
+    trust: bool = False
+
+    @property
+    def quantity(self) -> Quantity:
+        own = self.model.quantity
+        return replace(
+            own,
+            pollutant="NO2" if self.to_no2 else own.pollutant,
+            averaging=own.averaging if self.rose is None else "year",
+            includes_background=own.includes_background or self.background is not None,
+        )
+
+    @property
+    def reach_m(self) -> float:
+        return registry.reach_m(self.model.features) + 2 * DRIFT_SQUARE_M * self.trust
+
+    @property
+    def notes(self) -> list[str]:
+        """What is assumed."""
+        notes, own_speed, speed = [], self.model.wind_speed_m_s, self.situations[0][0].wind_speed_m_s
+        if own_speed and speed is None:
+            notes.append(f"No wind speed was given, so the model's own {own_speed:g} m/s is assumed.")
+        if own_speed and speed is not None and speed < CALM_M_S:
+            notes.append(f"A wind of {speed:g} m/s is a calm, and is taken as {CALM_M_S} m/s.")
+        if self.rose is not None:
+            notes.append(f"The result is the mean of {len(self.situations)} wind situations, with steady emissions.")
+        if self.to_no2 and self.quantity.averaging != "year":
+            notes.append("The conversion from NOx to NO2 was fitted to annual means. For one hour it is rough.")
+        return notes
+
+    @cached_property
+    def situations(self) -> list[tuple[Situation, float]]:
+        """Each with its share of the time."""
+        if self.rose is None:
+            return [(self.situation, 1.0)]
+        needs = registry.needs(self.model.features)
+        count = self.sectors if Need.WIND_DIRECTION in needs else 1
+        return [
+            (
+                replace(self.situation, wind_from_deg=direction, wind_speed_m_s=speed or self.situation.wind_speed_m_s),
+                share,
+            )
+            for direction, speed, share in self.rose.sectors(count, by_speed=Need.WIND_SPEED in needs)
+        ]
+
+    def require(self, scene: Scene, one_time: bool = True) -> None:
+        own = self.model.quantity
+        require_inputs(self.model.features, scene, self.situations[0][0])
+        if one_time:
+            require_dated_rasters(self.model.features, scene, self.situation)
+        if self.to_no2 and (simplified(own.pollutant) != "nox" or own.unit != "ug/m3"):
+            raise InputError(f"NO2 is derived from NOx in ug/m3, and this model gives '{own.pollutant}' in {own.unit}.")
+        if self.background is not None and own.includes_background:
+            raise InputError("This model's values already include the background. Adding one would count it twice.")
+
+    def on_grid(
+        self, scene: Scene, grid: Grid, progress: Progress = silent, executor: Executor | None = None
+    ) -> Iterator[tuple[Grid, Floats]]:
+        """Tiles of (band, row, column), with NaN in buildings."""
+        self.require(scene)
+        work = partial(self.on_tile, edges=Edges.of(self.model.features, scene) if self.trust else None)
+        return over_tiles(work, scene, self.tiles(grid), self.reach_m, progress, executor)
+
+    def tiles(self, grid: Grid) -> list[Grid]:
+        factor = subdivision(grid, self.model.cell_m)
+        require_at_most(grid.size * factor**2, MAX_CELLS, "Cells that the model works on", "Choose a smaller extent.")
+        return registry.tiles_for(self.model.features, grid, factor)
+
+    def on_tile(self, scene: Scene, tile: Grid, edges: Edges | None = None) -> Floats:
+        factor = subdivision(tile, self.model.cell_m)
+        fine = tile.subdivided(factor)
+        # Drift is judged over whole squares, so a tile must see those that its edge cuts.
+        working = fine.padded(fine.cells_for(DRIFT_SQUARE_M) if self.trust and fine.cell_m < DRIFT_SQUARE_M else 0)
+        is_open = scene.open_ground(working)
+
+        def features(names: Sequence[str], situation: Situation) -> Floats:
+            return registry.on_grid(names, scene, working, situation)[:, is_open].T
+
+        bands = np.full((self.band_count, *working.shape), np.nan, np.float32)
+        bands[:, is_open] = self._mean_over_weather(features, working.centres()[is_open.ravel()])
+        bands = block_mean(bands[(slice(None), *working.slices_of(fine))], factor)
+        bands[:, ~scene.open_ground(tile)] = np.nan
+        background = self.background.read(tile) if isinstance(self.background, Raster) else None
+        return self._finished(bands, background, edges and edges.runs_off(tile.centres()).reshape(tile.shape))
+
+    def at_points(self, scene: Scene, xy: Floats, progress: Progress = silent) -> Floats:
+        """(band, point). A model of maps gives NaN inside buildings, and elsewhere the value of its map."""
+        self.require(scene)
+        bands = over_points(self._at_neighbours, scene, xy, self.reach_m, progress)
+        return self.finished_at(bands, xy, Edges.of(self.model.features, scene))
+
+    def features_at(self, scene: Scene, xy: Floats, names: Sequence[str], situation: Situation) -> Floats:
+        if self.model.cell_m is None:
+            return registry.at_points(names, scene, xy, situation)
+        on_grid = partial(registry.on_grid, names, scene, situation=situation)
+        return sample_cells(on_grid, len(names), xy, self.model.cell_m).T
+
+    def finished_at(self, bands: Floats, xy: Floats, edges: Edges | None) -> Floats:
+        background = self.background.at(xy) if isinstance(self.background, Raster) else None
+        return self._finished(bands, background, edges and edges.runs_off(xy))
+
+    @property
+    def band_count(self) -> int:
+        return 1 + len(TRUST_BANDS) * self.trust
+
+    def _at_neighbours(self, scene: Scene, xy: Floats) -> Floats:
+        bands = np.full((self.band_count, len(xy)), np.nan)
+        usable = np.ones(len(xy), bool)
+        if self.model.cell_m is not None:
+            xy, usable = scene.nearest_open_cells(xy, self.model.cell_m)
+        bands[:, usable] = self._mean_over_weather(partial(self.features_at, scene, xy[usable]), xy[usable])
+        return bands
+
+    def _mean_over_weather(self, source: FeatureSource, xy: Floats) -> Floats:
+        names, mean = np.array(self.model.features, dtype=str), np.zeros((self.band_count, len(xy)))
+        if not len(xy):
+            return mean
+        features = np.empty((len(xy), len(names)), np.float32, order="F")
+        follows = {need: np.array([need in registry.describe(name).needs for name in names], bool) for need in _WIND}
+        previous = None
+        for situation, share in self.situations:
+            stale = np.ones(len(names), bool)
+            if previous is not None:
+                turned = situation.wind_from_deg != previous.wind_from_deg
+                stale = follows[Need.WIND_SPEED] | (follows[Need.WIND_DIRECTION] & turned)
+            features[:, stale] = source(names[stale].tolist(), situation)
+            mean += share * self.estimate(features, xy, situation.wind_speed_m_s)
+            previous = situation
+        return mean
+
+    def estimate(self, features: Floats, xy: Floats, wind_speed_m_s: float | Floats | None) -> Floats:
+        """(band, row) for one situation, before the background and the chemistry."""
+        fitted, scale = self.model.fitted, self.model.scale(features)
+        if self.model.wind_speed_m_s and wind_speed_m_s is not None:
+            scale = scale * self.model.wind_speed_m_s / np.maximum(wind_speed_m_s, CALM_M_S)
+        own = features[:, : len(fitted.names)]
+        predicted = fitted.predictor(own)
+        if not self.trust:
+            return (predicted * scale)[None]
+        lower, upper = fitted.interval(predicted)
+        dissimilarity, drift = fitted.dissimilarity(own), fitted.drift(own, predicted, xy)
+        return np.stack([predicted * scale, lower * scale, upper * scale, dissimilarity, dissimilarity, drift * scale])
+
+    def _finished(self, bands: Floats, mapped_background: Floats | None, runs_off: Mask | None) -> Floats:
+        """Add the background and the chemistry, which apply to means, and judge the range."""
+        background = np.asarray(self.background or 0.0 if mapped_background is None else mapped_background, dtype=float)
+        if (np.isnan(background) & np.isfinite(bands[0])).any():
+            raise InputError(
+                "The background raster does not cover the whole area. Choose a smaller extent, or a value."
+            )
+        amounts = bands[:3]
+        amounts[...] = no2_from_nox(amounts + nox_from_no2(background)) if self.to_no2 else amounts + background
+        if self.trust:
+            bands[3] = np.where(np.isnan(bands[4]), np.nan, (bands[4] <= 1) & (True if runs_off is None else ~runs_off))
+        return bands
+
+
+def subdivision(grid: Grid, model_cell_m: float | None) -> int:
+    """How many of a model's own cells lie across one cell of the grid."""
+    return 1 if model_cell_m is None else max(1, round(grid.cell_m / model_cell_m))

@@ -1,0 +1,93 @@
+"""What every algorithm shares: identity, help, and the one place where errors become messages."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputDefinition,
+    QgsProcessingParameterDefinition,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..algorithms.errors import AirFormError
+from .job import Job
+from .resources import icon, icon_path, tr
+
+Definition = QgsProcessingParameterDefinition | QgsProcessingOutputDefinition
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass gives `theme`, `displayName`, `explanation`, `definitions` and `run_job`. Its module's name is its id."""
+
+    theme = ""
+
+    def explanation(self) -> list[str]:
+        """The paragraphs of the help."""
+        raise NotImplementedError
+
+    def definitions(self) -> Iterable[Definition]:
+        raise NotImplementedError
+
+    def run_job(self, job: Job) -> None:
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
+
+    def groupId(self) -> str:
+        return self.theme
+
+    def group(self) -> str:
+        return {
+            "import": tr("Import"),
+            "features": tr("Urban form and emissions"),
+            "training": tr("Train"),
+            "prediction": tr("Predict"),
+            "assessment": tr("Assess and compare"),
+        }[self.theme]
+
+    def icon(self) -> QIcon:
+        return icon(self.theme)
+
+    def svgIconPath(self) -> str:
+        return icon_path(self.theme)
+
+    def shortDescription(self) -> str:
+        return self.explanation()[0]
+
+    def shortHelpString(self) -> str:
+        return "".join(f"<p>{escape(paragraph)}</p>" for paragraph in self.explanation())
+
+    def createInstance(self) -> "Algorithm":
+        return type(self)()
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        for definition in self.definitions():
+            if isinstance(definition, QgsProcessingOutputDefinition):
+                self.addOutput(definition)
+            else:
+                self.addParameter(definition)
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> dict[str, Any]:
+        job = Job(self, parameters, context, feedback or QgsProcessingFeedback())
+        try:
+            with job:
+                self.run_job(job)
+        except AirFormError as error:
+            raise QgsProcessingException(str(error)) from None
+        except OSError as error:
+            message = tr("A file could not be read or written, and no output was changed: {}").format(error)
+            raise QgsProcessingException(message) from None
+        except MemoryError:
+            raise QgsProcessingException(tr("The memory ran out. Choose a smaller extent or larger cells.")) from None
+        except ModuleNotFoundError as error:
+            message = tr("This QGIS lacks the Python package '{}'. The manual's page on installing says how to add it.")
+            raise QgsProcessingException(message.format(error.name)) from None
+        return job.results

@@ -1,0 +1,136 @@
+"""Writing GeoTIFFs tile by tile, with named bands, a style and a record of what the numbers are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from osgeo import gdal
+from qgis.core import Qgis, QgsRasterLayer
+
+from ...algorithms.arrays import Floats
+from ...algorithms.errors import InputError
+from ...algorithms.grid import Grid
+from ...algorithms.model import Quantity
+from ..job import Job
+from . import styles
+from .frame import Crs
+from .rasters import RasterSource
+from .vectors import file_of
+
+NODATA = -9999.0
+_SAMPLED_CELLS = 200_000
+_LEAST_TILED_SIDE = 1024
+
+
+class RasterOutput:
+    """Call `write` for each tile, or for each run of bands, and then `finish`."""
+
+    def __init__(
+        self,
+        job: Job,
+        parameter: str,
+        crs: Crs,
+        grid: Grid,
+        bands: Sequence[tuple[str, str]],
+        quantity: Quantity | None = None,
+    ) -> None:
+        """`bands` are pairs of a name and a unit."""
+        self._job, self._grid, self._unit, self._path = job, grid, bands[0][1], job.output_file(parameter)
+        self._destination, self._samples = job.results[parameter], [np.zeros(0, np.float32)]
+        if self._path.suffix.lower() not in (".tif", ".tiff"):
+            raise InputError(f"AirForm writes rasters as GeoTIFF. Give '{self._path.name}' the ending .tif.")
+        options = [
+            "INTERLEAVE=BAND",
+            "BIGTIFF=IF_SAFER",
+            f"TILED={'YES' if grid.columns >= _LEAST_TILED_SIDE else 'NO'}",
+        ]
+        self._dataset: Any = None
+        job.callback(self._close)
+        with self._writing():
+            driver = gdal.GetDriverByName("GTiff")
+            self._dataset = driver.Create(
+                str(self._path), grid.columns, grid.rows, len(bands), gdal.GDT_Float32, options
+            )
+            self._dataset.SetGeoTransform((grid.west, grid.cell_m, 0, grid.north, 0, -grid.cell_m))
+            if crs.isValid():
+                self._dataset.SetProjection(crs.toWkt(Qgis.CrsWktVariant.PreferredGdal))
+            self._dataset.SetMetadata(_tags(quantity) if quantity else {})
+            for index, (name, unit) in enumerate(bands, 1):
+                band = self._dataset.GetRasterBand(index)
+                band.SetDescription(name)
+                band.SetUnitType(unit)
+                band.SetNoDataValue(NODATA)
+
+    def write(self, tile: Grid, values: Floats, first_band: int = 1) -> None:
+        """`values` is (band, row, column), with NaN for nodata."""
+        rows, columns = self._grid.slices_of(tile)
+        if first_band == 1:
+            self._samples.append(values[0].ravel()[:: self._grid.size // _SAMPLED_CELLS | 1].copy())
+        with self._writing():
+            for index, band in enumerate(values, first_band):
+                filled = np.where(np.isnan(band), np.float32(NODATA), band) if np.isnan(band).any() else band
+                self._dataset.GetRasterBand(index).WriteArray(filled, columns.start, rows.start)
+            # Or GDAL's cache would grow with the map.
+            self._dataset.FlushCache()
+
+    def write_all(self, tiles: Iterable[tuple[Grid, Floats]]) -> RasterOutput:
+        for tile, values in tiles:
+            self.write(tile, values)
+        return self
+
+    def ramp(self, colours: tuple[str, ...]) -> styles.Style:
+        """For band 1, up to a round value that a few spikes do not set."""
+        sizes = np.abs(np.concatenate(self._samples))
+        sizes = sizes[sizes > 0]
+        top = float(f"{np.percentile(sizes, 99):.2g}") if len(sizes) else 1.0
+        return styles.ramp(colours, -top if colours is styles.CHANGE else 0.0, top, self._unit)
+
+    def finish(self, style: styles.Style) -> None:
+        """The style is saved beside the file, so that it also applies when a script or a later project loads it."""
+        with self._writing():
+            self._dataset.FlushCache()
+            self._close()
+        options = QgsRasterLayer.LayerOptions(False, self._job.context.transformContext())
+        options.skipCrsValidation = True
+        layer = QgsRasterLayer(str(self._path), "", "gdal", options)
+        if not layer.isValid():
+            raise OSError(f"'{self._destination}' could not be written whole. The disk may be full.")
+        style(layer)
+        layer.saveNamedStyle(str(self._path.with_suffix(".qml")))
+        del layer
+        Path(f"{self._path}.aux.xml").unlink(missing_ok=True)
+        styles.style_on_loading(self._job, self._destination, style)
+
+    def _close(self) -> None:
+        self._dataset = None
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with gdal.ExceptionMgr():
+                yield
+        except RuntimeError as error:
+            raise OSError(f"'{self._destination}': {error}") from error
+
+
+def quantity_of(source: RasterSource) -> Quantity | None:
+    """What a raster that AirForm wrote says about its numbers."""
+    path = file_of(source.layer)
+    with gdal.ExceptionMgr(False), gdal.quiet_errors():
+        dataset = gdal.Open(str(path)) if path and path.is_file() else None
+    tags = dataset.GetMetadata() if dataset else {}
+    pollutant, unit, averaging, background = (tags.get(_tag(part.name)) for part in fields(Quantity))
+    return None if unit is None else Quantity(pollutant or "", unit, averaging or "", background == "True")
+
+
+def _tags(quantity: Quantity) -> Mapping[str, str]:
+    return {_tag(name): str(value) for name, value in asdict(quantity).items()}
+
+
+def _tag(name: str) -> str:
+    return f"AIRFORM_{name.upper()}"

@@ -1,0 +1,153 @@
+"""Reading any raster that QGIS can open, a window at a time."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from threading import Lock
+
+import numpy as np
+from qgis.core import Qgis, QgsRasterLayer, QgsRectangle
+
+from ...algorithms.arrays import Bounds, Floats
+from ...algorithms.errors import InputError
+from ...algorithms.grid import Grid
+from ...algorithms.rasters import Raster
+from ..job import Job
+from .frame import Frame, Placed, bounds_from
+from .vectors import file_of
+
+_TYPES = {
+    Qgis.DataType.Byte: np.uint8,
+    Qgis.DataType.Int8: np.int8,
+    Qgis.DataType.UInt16: np.uint16,
+    Qgis.DataType.Int16: np.int16,
+    Qgis.DataType.UInt32: np.uint32,
+    Qgis.DataType.Int32: np.int32,
+    Qgis.DataType.Float32: np.float32,
+    Qgis.DataType.Float64: np.float64,
+}
+# What GIS programs write for nodata in floats, and often forget to tag.
+_UNTAGGED_NODATA = 1e30
+
+
+class RasterSource:
+    """A layer's pixels, with its scale, offset and nodata settings applied. Threads take turns at the provider."""
+
+    def __init__(self, job: Job, layer: QgsRasterLayer) -> None:
+        self.layer, self.name, self.crs = layer, layer.name(), layer.crs()
+        self._provider, self._lock = layer.dataProvider().clone(), Lock()
+        self.shape = layer.height(), layer.width()
+        bounds = bounds_from(layer.extent())
+        if bounds is None or not all(self.shape) or self._provider.dataType(1) not in _TYPES:
+            raise InputError(f"'{self.name}' is not a raster of numbers with a fixed size.")
+        self.bounds: Bounds = bounds
+        self.cell_size = (bounds[2] - bounds[0]) / self.shape[1], (bounds[3] - bounds[1]) / self.shape[0]
+        self._nodata_ranges = [layer.dataProvider().userNoDataValues(band + 1) for band in range(layer.bandCount())]
+        if path := file_of(layer):
+            job.files_in_use.add(path.resolve())
+
+    @classmethod
+    def of(cls, job: Job, parameter: str) -> RasterSource:
+        layer = job.algorithm.parameterAsRasterLayer(job.parameters, parameter, job.context)
+        if layer is None or not layer.isValid():
+            raise InputError(f"'{job.label(parameter)}' was not given, or cannot be opened as a raster.")
+        return cls(job, layer)
+
+    @classmethod
+    def optional(cls, job: Job, parameter: str) -> RasterSource | None:
+        return cls.of(job, parameter) if job.given(parameter) else None
+
+    @classmethod
+    def several(cls, job: Job, parameter: str) -> list[RasterSource]:
+        layers = (
+            job.algorithm.parameterAsLayerList(job.parameters, parameter, job.context) if job.given(parameter) else []
+        )
+        return [cls(job, layer) for layer in layers]
+
+    @property
+    def placed(self) -> Placed:
+        return Placed(self.name, self.crs, self.bounds)
+
+    @property
+    def band_count(self) -> int:
+        return len(self._nodata_ranges)
+
+    def band_name(self, band: int) -> str:
+        """The band's description, or an empty text."""
+        return self._provider.bandDescription(band)
+
+    def band(self, frame: Frame, band: int = 1) -> LayerBand:
+        if not 1 <= band <= self.band_count:
+            raise InputError(f"'{self.name}' has no band {band}.")
+        return LayerBand(self, frame, band)
+
+    def pixels(self, band: int, rows: slice, columns: slice) -> Floats:
+        (west, _, _, north), (width, height) = self.bounds, self.cell_size
+        extent = QgsRectangle(
+            west + columns.start * width,
+            north - rows.stop * height,
+            west + columns.stop * width,
+            north - rows.start * height,
+        )
+        shape = rows.stop - rows.start, columns.stop - columns.start
+        with self._lock:
+            block = self._provider.block(band, extent, shape[1], shape[0])
+        if not block.isValid() or block.isEmpty():
+            raise InputError(f"'{self.name}' cannot be read. The file may be damaged.")
+        raw = np.frombuffer(block.data(), _TYPES[block.dataType()]).reshape(shape)
+        values = raw.astype(float)
+        values[np.abs(values) > _UNTAGGED_NODATA] = np.nan
+        if block.hasNoDataValue():
+            values[raw == np.array(block.noDataValue(), raw.dtype if raw.dtype.kind == "f" else float)] = np.nan
+        for span in self._nodata_ranges[band - 1]:
+            values[~(raw < span.min()) & ~(raw > span.max())] = np.nan
+        return values
+
+
+class LayerBand(Raster):
+    def __init__(self, source: RasterSource, frame: Frame, band: int) -> None:
+        self._source, self._frame, self._band = source, frame, band
+
+    @cached_property
+    def is_native(self) -> bool:
+        return self._frame.is_own(self._source.crs) and math.isclose(
+            *self._source.cell_size, rel_tol=1e-3 / max(self.shape)
+        )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._source.shape
+
+    @cached_property
+    def grid(self) -> Grid:
+        source = self._source
+        if self.is_native:
+            return Grid(source.bounds[0], source.bounds[3], source.cell_size[0], *self.shape)
+        row, column = np.array(self.shape) / 2
+        corner, east, south = self.from_cells(row + np.array([0, 0, 1]), column + np.array([0, 1, 0]))
+        cell_m = (
+            float(f"{math.sqrt(abs(np.linalg.det([east - corner, south - corner]))):.3g}")
+            if np.isfinite(corner).all()
+            else 1000.0
+        )
+        west, bottom, right, north = np.nan_to_num(self._frame.bounds(source.bounds, source.crs)).tolist()
+        return Grid(
+            west,
+            north,
+            cell_m,
+            max(1, math.ceil((north - bottom) / cell_m)),
+            max(1, math.ceil((right - west) / cell_m)),
+        )
+
+    def window(self, rows: slice, columns: slice) -> Floats:
+        return self._source.pixels(self._band, rows, columns)
+
+    def to_cells(self, xy: Floats) -> tuple[Floats, Floats]:
+        (west, _, _, north), (width, height) = self._source.bounds, self._source.cell_size
+        x, y = self._frame.points_in(xy, self._source.crs).T
+        return (north - y) / height, (x - west) / width
+
+    def from_cells(self, row: Floats, column: Floats) -> Floats:
+        (west, _, _, north), (width, height) = self._source.bounds, self._source.cell_size
+        return self._frame.points(np.column_stack([west + column * width, north - row * height]), self._source.crs)

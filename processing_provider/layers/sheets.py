@@ -1,0 +1,32 @@
+"""The raw cells of a CSV file or a spreadsheet."""
+
+from pathlib import Path
+
+from osgeo import gdal
+
+from ...algorithms.errors import InputError
+from ...algorithms.tables.sheets import Row, read_rows
+
+_WORKBOOKS = (".xlsx", ".ods")
+SHEET_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS)
+
+
+def sheet_rows(path: Path, sheet: str | None = None) -> list[Row]:
+    """The rows that are not empty, with no row taken for a header. By default, of the first sheet."""
+    if path.suffix.lower() not in _WORKBOOKS:
+        return read_rows(path)
+    # As text, each cell keeps its own value. Otherwise GDAL would force one type on the whole column.
+    options = {
+        f"OGR_{kind}_{key}": value
+        for kind in ("XLSX", "ODS")
+        for key, value in (("HEADERS", "DISABLE"), ("FIELD_TYPES", "STRING"))
+    }
+    try:
+        with gdal.ExceptionMgr(), gdal.config_options(options):
+            workbook = gdal.OpenEx(str(path), gdal.OF_VECTOR)
+            layer = workbook.GetLayerByName(sheet) if sheet else workbook.GetLayer(0)
+            columns = range(layer.GetLayerDefn().GetFieldCount())
+            rows = [Row(feature.GetFID(), [feature.GetFieldAsString(index) for index in columns]) for feature in layer]
+    except (RuntimeError, AttributeError) as error:
+        raise InputError(f"'{path.name}' cannot be read as a spreadsheet: {error}") from error
+    return [row for row in rows if any(map(str.strip, row.cells))]

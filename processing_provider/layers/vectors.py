@@ -1,0 +1,243 @@
+"""Reading any vector source or table that QGIS can open."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from qgis.core import (
+    Qgis,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsMapLayer,
+    QgsProcessingFeatureSource,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProviderRegistry,
+    QgsRectangle,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
+
+from ...algorithms.arrays import Bounds, Floats, Geometries
+from ...algorithms.errors import InputError
+from ...algorithms.limits import MAX_ROWS, require_at_most
+from ...algorithms.tables.locations import Locations, locations_in
+from ...algorithms.tables.sheets import as_table
+from ...algorithms.tables.table import Table
+from ..job import Job
+from .frame import WGS84, Crs, Frame, Placed, bounds_from
+from .sheets import SHEET_SUFFIXES, sheet_rows
+
+_FEATURES_BETWEEN_POLLS = 20_000
+_PLAIN_TYPES = {int, float, str, bool, type(None)}
+
+
+class Vector:
+    """A source with its selection, filter, joins and unsaved edits.
+
+    A whole, unedited CSV file or spreadsheet is read from the file, as QGIS takes any title above it for the header.
+    """
+
+    def __init__(
+        self, job: Job, source: QgsProcessingFeatureSource, layer: QgsVectorLayer | None, expected: Iterable[str] = ()
+    ) -> None:
+        self._job, self.source, self._layer, self._expected = job, source, layer, tuple(expected)
+        self.path = None if layer is None else file_of(layer)
+        self.name = source.sourceName() or "layer"
+        self.row_limit: int | None = None
+        if self.path:
+            job.files_in_use.add(self.path.resolve())
+
+    @classmethod
+    def of(cls, job: Job, parameter: str, expected: Iterable[str] = ()) -> Vector:
+        """`expected` are names that the header of a table is likely to hold."""
+        source = job.algorithm.parameterAsSource(job.parameters, parameter, job.context)
+        if source is None:
+            raise InputError(f"'{job.label(parameter)}' was not given, or cannot be opened.")
+        value = job.parameters.get(parameter)
+        plain = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
+        return cls(
+            job, source, job.algorithm.parameterAsVectorLayer({parameter: plain}, parameter, job.context), expected
+        )
+
+    @classmethod
+    def optional(cls, job: Job, parameter: str, expected: Iterable[str] = ()) -> Vector | None:
+        return cls.of(job, parameter, expected) if job.given(parameter) else None
+
+    @classmethod
+    def of_layer(cls, job: Job, layer: QgsVectorLayer) -> Vector:
+        return cls(job, QgsProcessingFeatureSource(layer, job.context), layer)
+
+    @cached_property
+    def is_sheet(self) -> bool:
+        layer = self._layer
+        if layer is None or self.path is None or layer.providerType() != "ogr":
+            return False
+        is_whole = not layer.subsetString() and layer.featureCount() == self.source.featureCount()
+        is_as_saved = not layer.isModified() and layer.fields().count() == layer.dataProvider().fields().count()
+        return self.path.suffix.lower() in SHEET_SUFFIXES and is_whole and is_as_saved
+
+    @property
+    def has_geometry(self) -> bool:
+        return not self.is_sheet and self.source.wkbType() != Qgis.WkbType.NoGeometry
+
+    @property
+    def is_located(self) -> bool:
+        return self.has_geometry or self._locations is not None
+
+    @property
+    def crs(self) -> Crs:
+        if self.source.sourceCrs().isValid() and self.source.wkbType() != Qgis.WkbType.NoGeometry:
+            return self.source.sourceCrs()
+        if not self.has_geometry and self._job.given("INPUT_CRS"):
+            return self._job.algorithm.parameterAsCrs(self._job.parameters, "INPUT_CRS", self._job.context)
+        return Crs(WGS84) if self._locations and self._locations.in_degrees else Crs()
+
+    @property
+    def placed(self) -> Placed:
+        if self.has_geometry:
+            return Placed(self.name, self.crs, bounds_from(self.source.sourceExtent()))
+        return Placed(self.name, self.crs, bounds_from(QgsRectangle(*shapely.total_bounds(self.own_geometries))))
+
+    @property
+    def table(self) -> Table:
+        """Every field of every row."""
+        return self._everything[0]
+
+    @property
+    def own_geometries(self) -> Geometries:
+        """For every row, in the source's own coordinates."""
+        if self.has_geometry:
+            return self._everything[1]
+        if self._locations is None:
+            raise InputError(
+                f"'{self.name}' has no geometry, and no fields such as x and y, or longitude and latitude."
+            )
+        return self._locations.geometries
+
+    def xy(self, frame: Frame) -> Floats:
+        """A point for every row, and NaN where it has no geometry."""
+        xy, row = shapely.get_coordinates(shapely.centroid(self.own_geometries), return_index=True)
+        points = np.full((len(self.table), 2), np.nan)
+        points[row] = frame.points(xy, self.crs)
+        return points
+
+    def find(self, *names: str) -> str:
+        """The first of the names that is a field, or an empty text."""
+        return self._header.find(*names) or ""
+
+    def read(self, frame: Frame, fields: Iterable[str], bounds: Bounds | None = None) -> tuple[Table, Geometries]:
+        """Some fields, and the geometries in the frame, of at least the features that touch `bounds`."""
+        names = [self._header.require(name) for name in fields if name]
+        table, geometries = (
+            (self.table, self.own_geometries)
+            if not self.has_geometry
+            else self._fetch(names, self._request(frame, bounds))
+        )
+        return table, frame.geometries(geometries, self.crs)
+
+    def without_rows(self) -> Vector:
+        empty = copy(self)
+        empty.row_limit = 0
+        return empty
+
+    def features(self, request: QgsFeatureRequest | None = None) -> Iterator[QgsFeature]:
+        unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+        for count, feature in enumerate(
+            islice(self.source.getFeatures(request or QgsFeatureRequest(), unchecked), self.row_limit)
+        ):
+            if count % _FEATURES_BETWEEN_POLLS == 0:
+                self._job.progress()(0)
+                require_at_most(count, MAX_ROWS, f"Features in '{self.name}'", "Filter the layer, or set an extent.")
+            yield feature
+
+    @cached_property
+    def _header(self) -> Table:
+        return self.table if self.is_sheet else Table(self.name, dict.fromkeys(self.source.fields().names(), ()), ())
+
+    @cached_property
+    def _everything(self) -> tuple[Table, Geometries]:
+        if self.is_sheet and self.path and self._layer:
+            rows = sheet_rows(self.path, _uri_parts(self._layer).get("layerName"))
+            return as_table(self.path, rows, self._expected, self._job.notes), np.empty(0, object)
+        return self._fetch(self.source.fields().names(), QgsFeatureRequest())
+
+    @cached_property
+    def _locations(self) -> Locations | None:
+        return None if self.has_geometry else locations_in(self.table)
+
+    def _request(self, frame: Frame, bounds: Bounds | None) -> QgsFeatureRequest:
+        request, whole = QgsFeatureRequest(), self.source.sourceExtent()
+        if bounds is not None and np.isfinite(own := frame.bounds_in(bounds, self.crs)).all():
+            # A filter that keeps everything would only slow the reading, and hide the features with no geometry.
+            return request if QgsRectangle(*own).contains(whole) else request.setFilterRect(QgsRectangle(*own))
+        return request
+
+    def _fetch(self, names: Sequence[str], request: QgsFeatureRequest) -> tuple[Table, Geometries]:
+        indices = [self.source.fields().indexOf(name) for name in names]
+        kind = self.source.wkbType()
+        needs_flattening = (
+            QgsWkbTypes.isCurvedType(kind) or QgsWkbTypes.hasM(kind) or not 0 < int(QgsWkbTypes.flatType(kind)) < 7
+        )
+        ids, rows, blobs = [], [], []
+        for feature in self.features(request.setSubsetOfAttributes(indices)):
+            ids.append(feature.id())
+            rows.append([feature[index] for index in indices])
+            blobs.append(
+                (_flattened(feature.geometry()) if needs_flattening else feature.geometry()).asWkb().data() or None
+            )
+        columns = {name: _plain([row[position] for row in rows]) for position, name in enumerate(names)}
+        folder = self.path.parent if self.path else None
+        return Table(self.name, columns, ids, folder, "feature", self._job.notes), _from_wkb(blobs)
+
+
+def file_of(layer: QgsMapLayer) -> Path | None:
+    path = _uri_parts(layer).get("path")
+    return Path(path) if path else None
+
+
+def _uri_parts(layer: QgsMapLayer) -> dict[str, Any]:
+    return QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+
+
+def _flattened(geometry: QgsGeometry) -> QgsGeometry:
+    """Without the curves and measures that shapely cannot read."""
+    if geometry.isNull():
+        return geometry
+    shape = geometry.constGet()
+    straight = (
+        shape.segmentize() if shape.hasCurvedSegments() or QgsWkbTypes.isCurvedType(shape.wkbType()) else shape.clone()
+    )
+    straight.dropMValue()
+    straight.dropZValue()
+    return QgsGeometry(straight)
+
+
+def _from_wkb(blobs: list[bytes | None]) -> Geometries:
+    """A ring that is not closed is closed where shapely can do so, and skipped where it cannot."""
+    with np.errstate(invalid="ignore"):
+        can_fix = tuple(map(int, shapely.__version__.split(".")[:2])) >= (2, 1) and shapely.geos_version >= (3, 11)
+        return shapely.from_wkb(np.array(blobs, dtype=object), on_invalid="fix" if can_fix else "ignore")
+
+
+def _plain(cells: list[Any]) -> list[Any]:
+    return cells if set(map(type, cells)) <= _PLAIN_TYPES else [_plain_cell(cell) for cell in cells]
+
+
+def _plain_cell(cell: Any) -> Any:
+    if type(cell) in _PLAIN_TYPES:
+        return cell
+    if isinstance(cell, QVariant) or (isinstance(cell, QDate | QDateTime | QTime) and not cell.isValid()):
+        return None
+    if isinstance(cell, QDateTime):
+        # The clock as it was written. GeoPackage labels every time as UTC, so a conversion would shift local times.
+        return f"{cell.date().toString(Qt.DateFormat.ISODate)}T{cell.time().toString(Qt.DateFormat.ISODate)}"
+    return cell.toString(Qt.DateFormat.ISODate) if isinstance(cell, QDate | QTime) else str(cell)
