@@ -14,11 +14,12 @@ from ..grid import Grid
 from ..rasterize import polygon_edges, sum_areas
 from .shapes import Shapes, neighbourhoods
 
-# Working cells no wider than this share of the radius keep a sum within about 1% of the largest.
-_CELLS_IN_RADIUS = 20
 _MOST_SUBDIVISION = 8
 _MOST_CELLS_IN_RADIUS = 160
-_WORKING_SIDE = 1400
+_LATTICE_CELLS_IN_RADIUS = 60
+_WORKING_SIDE = 1500
+# Of the largest cell, for each cell along the radius: what single precision leaves where the true sum is zero.
+_NOISE_SHARE = 2e-5
 
 
 class Overlap(NamedTuple):
@@ -61,7 +62,7 @@ def sums_on(shapes: Shapes, weights: Floats, grid: Grid, radii_m: Sequence[float
     if not len(shapes.sizes):
         return sums
     radii = np.array(radii_m, dtype=float)
-    factors = np.ceil(_CELLS_IN_RADIUS * grid.cell_m / radii - 1e-9).astype(int)
+    factors = np.ceil(shapes.cells_in_radius * grid.cell_m / radii - 1e-9).astype(int)
     factors[radii > _MOST_CELLS_IN_RADIUS * grid.cell_m] = 0
     for factor in np.unique(np.minimum(factors, _MOST_SUBDIVISION + 1)):
         own = np.flatnonzero(np.minimum(factors, _MOST_SUBDIVISION + 1) == factor)
@@ -69,7 +70,7 @@ def sums_on(shapes: Shapes, weights: Floats, grid: Grid, radii_m: Sequence[float
             sums[own] = sums_at(shapes, weights, grid.centres(), radii[own].tolist()).reshape(len(own), -1, *grid.shape)
         elif factor == 0:
             for index in own:
-                lattice = lattice_around(grid, radii[index] / (2 * _CELLS_IN_RADIUS))
+                lattice = lattice_around(grid, radii[index] / _LATTICE_CELLS_IN_RADIUS)
                 sums[index] = interpolate_grid(sums_on(shapes, weights, lattice, [radii[index]])[0], lattice, grid)
         else:
             for tile in grid.tiles(_WORKING_SIDE // factor):
@@ -88,7 +89,8 @@ def disc_sums(deposit: Callable[[Grid], Floats], grid: Grid, radii_m: Sequence[f
     for band, field in enumerate(fields):
         if not field.any():
             continue
-        transform, noise = fft.rfft2(field, shape), 1e-9 * np.abs(field).max()
+        transform = fft.rfft2(field.astype(np.float32), shape)
+        noise = _NOISE_SHARE * np.abs(field).max() * margin * factor
         for index, radius_m in enumerate(radii_m):
             product = transform * _disc_spectrum(radius_m / grid.cell_m, margin, factor, shape)
             # Folding the spectrum picks every factor-th row before the inverse transform, not after it.
@@ -113,7 +115,7 @@ def interpolate_grid(values: Floats, lattice: Grid, grid: Grid) -> Floats:
     return interpolate_points(values, lattice, grid.centres()).reshape(-1, *grid.shape)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _disc_spectrum(radius_cells: float, margin: int, factor: int, shape: tuple[int, int]) -> Any:
     """The share of each working cell that the disc around the first output cell covers, transformed for correlation."""
     corners = 512
@@ -121,4 +123,4 @@ def _disc_spectrum(radius_cells: float, margin: int, factor: int, shape: tuple[i
     radius = radius_cells * math.sqrt(2 * math.pi / corners / math.sin(2 * math.pi / corners))
     disc = polygon_edges(np.array([shapely.Point(0.5, -0.5).buffer(radius, corners // 4)]))
     cover = sum_areas(disc, np.ones(1), Grid(0, 0, 1, 1, 1).padded(margin).subdivided(factor)) * factor**2
-    return fft.rfft2(cover, shape).conj()
+    return fft.rfft2(cover.astype(np.float32), shape).conj()

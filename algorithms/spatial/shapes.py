@@ -25,6 +25,8 @@ class Shapes(Protocol):
     """Of a circle around each shape."""
     sizes: Floats
     """1, metres or square metres."""
+    cells_in_radius: int
+    """Working cells this fine keep a sum over a disc within about 1% of the largest."""
 
     def clip(self, shape: Integers, xy: Floats, radius_m: float) -> tuple[Floats, Mask]:
         """For pairs of a shape and a circle's centre: the size inside the circle, and whether the two touch."""
@@ -34,6 +36,8 @@ class Shapes(Protocol):
 
 
 class Dots:
+    cells_in_radius = 60
+
     def __init__(self, points: Geometries) -> None:
         self.centres, self.owner = shapely.get_coordinates(points, return_index=True)
         self.radii: Floats = np.zeros(len(self.owner))
@@ -48,6 +52,8 @@ class Dots:
 
 
 class Lines:
+    cells_in_radius = 30
+
     def __init__(self, segments: Segments) -> None:
         lengths = np.hypot(*(segments.end - segments.start).T)
         self.start, self.end, self.owner = (part[lengths > 0] for part in segments)
@@ -65,6 +71,8 @@ class Lines:
 
 
 class Areas:
+    cells_in_radius = 10
+
     def __init__(self, layer: Layer) -> None:
         self.edges = layer.edges
         self.owner: Integers = np.arange(len(layer))

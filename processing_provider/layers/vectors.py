@@ -52,6 +52,9 @@ class Vector:
         self._job, self.source, self._layer, self._expected = job, source, layer, tuple(expected)
         self.path = None if layer is None else file_of(layer)
         self.name = source.sourceName() or "layer"
+        if layer is not None and self.path and self.name == self.path.stem:
+            # QGIS names every layer of a GeoPackage that it opens by path after the file.
+            self.name = ": ".join(dict.fromkeys((self.name, _uri_parts(layer).get("layerName") or self.name)))
         self.row_limit: int | None = None
         if self.path:
             job.files_in_use.add(self.path.resolve())
