@@ -7,23 +7,27 @@ from scipy.ndimage import gaussian_filter
 
 from ..arrays import Floats
 from ..grid import Grid
-from ..rasterize import Segments, paint, sum_lengths
-from .lattice import ACROSS, ALONG, CELL_M, HEIGHT_M, LEVELS_M, STREET_LAYER, THICKNESS_M, Faces, between, coarsened, extended, mean_of_runs
+from ..rasterize import paint, sum_lengths
+from .lattice import (
+    ACROSS,
+    ALONG,
+    CELL_M,
+    HEIGHT_M,
+    LEVELS_M,
+    STREET_LAYER,
+    THICKNESS_M,
+    Faces,
+    between,
+    coarsened,
+    extended,
+    mean_of_runs,
+)
+from .layout import Layout
 
 SUBCELLS = 4
 """Walls are drawn this many times finer than the solver's cells."""
 SUBCELL_M = CELL_M / SUBCELLS
 _ROAD_SPREAD_M = 1.5
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Walls and roads, turned so that the wind blows towards falling y: down the rows of a `Grid`."""
-
-    walls: Segments
-    heights_m: Floats
-    roads: Segments
-    emissions_ug_m_s: Floats
 
 
 @dataclass(frozen=True)

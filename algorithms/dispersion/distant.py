@@ -11,12 +11,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..arrays import Floats
 from ..grid import Grid
 from ..rasterize import sum_lengths
-from .canopy import Layout
+from .layout import ROAD_REACH_M, Layout
 
-DISTANT_REACH_M = 800.0
 DISTANT_CELL_M = 20.0
 _FADES_FROM_M = 600.0
-_ROWS = round(DISTANT_REACH_M / DISTANT_CELL_M)
+_ROWS = round(ROAD_REACH_M / DISTANT_CELL_M)
 _COLUMNS = _ROWS // 3
 """To each side. Little of a plume lies farther out."""
 
@@ -29,13 +28,13 @@ def distant_ug_m3(layout: Layout, window: Grid) -> Floats:
     emissions_ug_s[around.slices_of(inside)] = 0
     downwind_m = np.arange(_ROWS, 0, -1)[:, None] * DISTANT_CELL_M
     across_m = np.arange(-_COLUMNS, _COLUMNS + 1) * DISTANT_CELL_M
-    fade = np.clip((DISTANT_REACH_M - np.hypot(downwind_m, across_m)) / (DISTANT_REACH_M - _FADES_FROM_M), 0, 1)
+    fade = np.clip((ROAD_REACH_M - np.hypot(downwind_m, across_m)) / (ROAD_REACH_M - _FADES_FROM_M), 0, 1)
     kernel = plume_s_m3(downwind_m, across_m) * fade
     return np.einsum("ijkl,kl->ij", sliding_window_view(emissions_ug_s[:-1], kernel.shape), kernel)
 
 
 def plume_s_m3(downwind_m: Floats, across_m: Floats) -> Floats:
     """Street-level concentration for each unit of emission. It follows the solver's own plume over open ground."""
-    width_m = 2.0 * np.sqrt(downwind_m)
-    crosswind_sum_s_m2 = 4.0 / (downwind_m + 20)
+    width_m = 0.53 * downwind_m**0.78
+    crosswind_sum_s_m2 = 3.25 / (downwind_m + 30)
     return crosswind_sum_s_m2 * np.exp(-0.5 * (across_m / width_m) ** 2) / (math.sqrt(2 * math.pi) * width_m)

@@ -1,16 +1,21 @@
 """One window's solve, and its fields read at points."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from ..arrays import Floats
 from ..grid import Grid
-from .canopy import SUBCELLS, Canopy, Layout
+from .canopy import SUBCELLS, Canopy
 from .constants import Constants
 from .distant import DISTANT_CELL_M, distant_ug_m3
 from .flow import solve_flow
 from .lattice import STREET_LAYER
+from .layout import Layout
 from .transport import solve_transport
+
+_FAINT_WIND_M_S = 0.5
 
 
 class Solution:
@@ -28,24 +33,48 @@ class Probe:
 
     def __init__(self, solution: Solution, places: Floats) -> None:
         self.solution, self.places = solution, places
-        window = solution.window
-        # Weighting by open share keeps the empty insides of buildings out of the values beside a wall.
-        self._cells = _interpolation(window, places, solution.canopy.open_cells[:, STREET_LAYER] + 1e-3)
-        self._subcells = _interpolation(window.subdivided(SUBCELLS), places)
-        self.distant_ug_m3 = _interpolation(Grid.over(window.bounds, DISTANT_CELL_M), places) @ solution.distant_ug_m3.ravel()
-        self.concentration_ug_m3 = self.cells(solution.near_ug_m3[:, STREET_LAYER]) + self.distant_ug_m3
 
     def cells(self, values: Floats) -> Floats:
-        """The values of one layer of cells."""
-        return self._cells @ values.ravel()
+        """From one layer of cells."""
+        return self._from_cells @ values.ravel()
 
     def subcells(self, values: Floats) -> Floats:
-        return self._subcells @ values.ravel()
+        return _interpolation(self.solution.window.subdivided(SUBCELLS), self.places) @ values.ravel()
+
+    @cached_property
+    def concentration_ug_m3(self) -> Floats:
+        from_distant = _interpolation(Grid.over(self.solution.window.bounds, DISTANT_CELL_M), self.places)
+        return (
+            self.cells(self.solution.near_ug_m3[:, STREET_LAYER]) + from_distant @ self.solution.distant_ug_m3.ravel()
+        )
+
+    @cached_property
+    def wind_m_s(self) -> Floats:
+        """(x or y, place) at street level. Undisturbed, it blows towards falling y."""
+        along, _, across = self.solution.flow.centre_velocities_m_s
+        return np.array([self.cells(across[:, STREET_LAYER]), -self.cells(along[:, STREET_LAYER])])
+
+    @cached_property
+    def speed_m_s(self) -> Floats:
+        return np.sqrt(self.wind_m_s[0] ** 2 + self.wind_m_s[1] ** 2)
+
+    def upstream(self, distance_m: float) -> "Probe":
+        """Against the local wind. Where that dies down, so does the distance."""
+        return Probe(self.solution, self.places - distance_m * (self.wind_m_s / (self.speed_m_s + _FAINT_WIND_M_S)).T)
+
+    @cached_property
+    def _from_cells(self) -> csr_matrix:
+        # Weighting by open share keeps the empty insides of buildings out of the values beside a wall.
+        return _interpolation(
+            self.solution.window, self.places, self.solution.canopy.open_cells[:, STREET_LAYER] + 1e-3
+        )
 
 
 def _interpolation(grid: Grid, places: Floats, cell_weights: Floats | None = None) -> csr_matrix:
     """The matrix from a grid's values to the places, bilinear between the four nearest centres."""
-    row, column = (np.clip(at - 0.5, 0, size - 1.001) for at, size in zip(grid.to_cells(places), grid.shape, strict=True))
+    row, column = (
+        np.clip(at - 0.5, 0, size - 1.001) for at, size in zip(grid.to_cells(places), grid.shape, strict=True)
+    )
     top, left = row.astype(np.int32), column.astype(np.int32)
     down, right = (row - top).astype(np.float32), (column - left).astype(np.float32)
     cells = (top * grid.columns + left) + np.array([0, 1, grid.columns, grid.columns + 1], np.int32)[:, None]

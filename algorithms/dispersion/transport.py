@@ -73,7 +73,9 @@ def _exchanges_m3_s(canopy: Canopy, flow: Flow, constants: Constants) -> tuple[F
 
 def _diffusivities_m2_s(canopy: Canopy, flow: Flow, constants: Constants) -> tuple[Floats, Floats]:
     walls = sum(np.abs(np.diff(canopy.open_faces[axis], axis=axis)) for axis in (ALONG, ACROSS))
-    mixing_m = constants.vertical_mixing_by_wind_m * np.sqrt(HEIGHT_M / _STREET_HEIGHT_M) + constants.wall_mixing_m * walls
+    mixing_m = (
+        constants.vertical_mixing_by_wind_m * np.sqrt(HEIGHT_M / _STREET_HEIGHT_M) + constants.wall_mixing_m * walls
+    )
     growth = (np.minimum(HEIGHT_M, _SPREAD_GROWS_TO_M) / _STREET_HEIGHT_M) ** constants.spread_exponent
     return (
         constants.vertical_mixing_m_s * HEIGHT_M + mixing_m * flow.speed_m_s,

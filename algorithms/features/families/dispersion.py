@@ -1,0 +1,62 @@
+"""Features from a 3-D solve of the wind and of road emissions among the buildings. All are for 3 m/s at 10 m."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ...arrays import Floats
+from ...dispersion import readings
+from ...dispersion.blocks import REACH_M, Reading, read_at
+from ...errors import InputError
+from ...grid import Grid
+from ...scene import Scene
+from ...weather import Situation
+from ..feature import Family, Feature, Need
+
+
+class _Entry(NamedTuple):
+    label: str
+    unit: str
+    read: Reading
+    sign: int = 0
+
+
+CONCENTRATION = "dispersion"
+
+_ENTRIES = {
+    CONCENTRATION: _Entry(
+        "Road emissions carried round the buildings", "ug/m3", lambda probe: probe.concentration_ug_m3, sign=1
+    ),
+    "dispersion_fresh_3": _Entry("Fresh exhaust 3 m upstream", "", partial(readings.fresh_share, distance_m=3)),
+    "dispersion_fresh_8": _Entry("Fresh exhaust 8 m upstream", "", partial(readings.fresh_share, distance_m=8)),
+    "dispersion_upstream_3": _Entry("Dirtier air 3 m upstream", "", partial(readings.upstream_share, distance_m=3)),
+    "shelter_speed": _Entry("Wind speed in the street", "m/s", lambda probe: probe.speed_m_s),
+    "shelter_speed_10": _Entry("Wind speed within about 10 m", "m/s", partial(readings.nearby_speed_m_s, scale_m=10)),
+    "shelter_deflection": _Entry("Wind turned aside by buildings", "m/s", lambda probe: abs(probe.wind_m_s[0])),
+    "shelter_wall_2": _Entry("Built share within about 2 m", "", partial(readings.wall_share, scale_m=2)),
+    "shelter_built_15": _Entry("Built share within about 15 m", "", partial(readings.built_share, scale_m=15)),
+    "shelter_height_15": _Entry("Built height within about 15 m", "m", partial(readings.mean_height_m, scale_m=15)),
+}
+
+MODEL_FEATURES = tuple(_ENTRIES)
+RATIO_FEATURES = tuple(name for name in _ENTRIES if name != CONCENTRATION)
+"""Those that do not change when all emissions are scaled."""
+
+_NEEDS = (Need.BUILDINGS, Need.ROADS, Need.EMISSIONS, Need.WIND_DIRECTION)
+
+
+class Dispersion(Family):
+    def describe(self, name: str) -> Feature | None:
+        entry = _ENTRIES.get(name)
+        return None if entry is None else Feature(name, entry.label, entry.unit, _NEEDS, REACH_M, sign=entry.sign)
+
+    def on_grid(self, names: Sequence[str], scene: Scene, grid: Grid, situation: Situation) -> Sequence[Floats]:
+        return [values.reshape(grid.shape) for values in self.at_points(names, scene, grid.centres(), situation)]
+
+    def at_points(self, names: Sequence[str], scene: Scene, xy: Floats, situation: Situation) -> Sequence[Floats]:
+        if situation.wind_from_deg is None:
+            raise InputError("The dispersion features need a wind direction.")
+        return list(read_at([_ENTRIES[name].read for name in names], scene, xy, situation.wind_from_deg))
+
+
+FAMILY = Dispersion()
