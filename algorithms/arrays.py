@@ -64,7 +64,8 @@ def clusters(xy: Floats | Integers, side: float) -> list[Integers]:
 
 def compact_groups(xy: Floats, most: int, widest: float = np.inf) -> list[Integers]:
     """The positions of the points, halved along the longer side until no group has too many or is too wide."""
-    groups, pending = [], [np.arange(len(xy))] if len(xy) else []
+    groups: list[Integers] = []
+    pending = [np.arange(len(xy))] if len(xy) else []
     while pending:
         members = pending.pop()
         spread = np.ptp(xy[members], axis=0)

@@ -33,6 +33,18 @@ def split_date(name: str) -> tuple[str, dict[str, int]]:
     return (match["stem"], date) if date else (name, {})
 
 
+def band_covariate(layer: str, band: str) -> str:
+    """The name of one band of a layer. A date stays at the end.
+
+    >>> band_covariate("no2_03", "tropospheric"), band_covariate("no2", "2019-03")
+    ('no2_tropospheric_03', 'no2_2019-03')
+    """
+    stem = split_date(layer)[0]
+    if split_date(f"{stem}_{band}")[1]:
+        return f"{stem}_{band}"
+    return f"{stem}_{band}{layer[len(stem) :]}" if band else layer
+
+
 def rasters_for(covariate: str, names: Iterable[str]) -> list[str]:
     """The raster of that name, or else the dated rasters of that name."""
     names, wanted = list(names), simplified(covariate)

@@ -130,7 +130,7 @@ class Prediction:
         bands = block_mean(bands[(slice(None), *working.slices_of(fine))], factor)
         bands[:, ~scene.open_ground(tile)] = np.nan
         background = self.background.read(tile) if isinstance(self.background, Raster) else None
-        return self._finished(bands, background, edges and edges.runs_off(tile.centres()).reshape(tile.shape))
+        return self._finished(bands, background, edges.runs_off(tile.centres()).reshape(tile.shape) if edges else None)
 
     def at_points(self, scene: Scene, xy: Floats, progress: Progress = silent) -> Floats:
         """(band, point). A model of maps gives NaN inside buildings, and elsewhere the value of its map."""
@@ -146,7 +146,7 @@ class Prediction:
 
     def finished_at(self, bands: Floats, xy: Floats, edges: Edges | None) -> Floats:
         background = self.background.at(xy) if isinstance(self.background, Raster) else None
-        return self._finished(bands, background, edges and edges.runs_off(xy))
+        return self._finished(bands, background, edges.runs_off(xy) if edges else None)
 
     @property
     def band_count(self) -> int:

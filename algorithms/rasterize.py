@@ -52,7 +52,8 @@ def sum_points(xy: Floats, weights: Floats, grid: Grid) -> Floats:
 def sum_lengths(segments: Segments, weights: Floats, grid: Grid) -> Floats:
     """In each cell, the sum of metres of line times `weights[owner]`. `weights` may have a leading axis of bands."""
     pieces = _cut_into_cells(segments, grid)
-    segment, row, column, share, _ = (part[(pieces.column >= 0) & (pieces.column < grid.columns)] for part in pieces)
+    on_grid = (pieces.column >= 0) & (pieces.column < grid.columns)
+    segment, row, column, share, _ = _Pieces._make(part[on_grid] for part in pieces)
     lengths, owner = share * np.hypot(*(segments.end - segments.start).T)[segment], segments.owner[segment]
     bands = [_sum_cells(row, column, lengths * band[owner], grid.shape) for band in np.atleast_2d(weights)]
     return np.stack(bands) if weights.ndim == 2 else bands[0]

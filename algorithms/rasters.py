@@ -80,8 +80,7 @@ class Raster(ABC):
             values = self.read(grid)
             values[np.isnan(values)] = 0
             return values
-        row, column = self.to_cells(outline(grid.bounds))
-        rows, columns = self._clipped(_span(np.floor(row).astype(int)), _span(np.floor(column).astype(int)))
+        rows, columns = self._clipped(*(_span(np.floor(at).astype(int)) for at in self.to_cells(outline(grid.bounds))))
         amounts = np.zeros(grid.shape)
         if rows.start >= rows.stop or columns.start >= columns.stop:
             return amounts

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import Any
 
-from qgis.core import (
+from qgis.core import (  # type: ignore[attr-defined]
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
@@ -22,7 +22,7 @@ Definition = QgsProcessingParameterDefinition | QgsProcessingOutputDefinition
 
 
 class Algorithm(QgsProcessingAlgorithm):
-    """A subclass gives `theme`, `displayName`, `explanation`, `definitions` and `run_job`. Its module's name is its id."""
+    """A subclass gives `theme`, `displayName`, `explanation`, `definitions` and `run_job`. Its module names it."""
 
     theme = ""
 

@@ -104,7 +104,9 @@ def crs(name: str, label: str, tooltip: str) -> Parameter:
 
 
 def file(name: str, label: str, tooltip: str, filters: str = "", optional: bool = False) -> Parameter:
-    return helped(QgsProcessingParameterFile(name, label, fileFilter=filters, optional=optional), tooltip)
+    # QGIS refuses a path that no filter matches, and its own *.* does not match a file with no ending.
+    any_file = ";;".join(filter(None, (filters, "All files (*)")))
+    return helped(QgsProcessingParameterFile(name, label, fileFilter=any_file, optional=optional), tooltip)
 
 
 def raster_output(name: str, label: str, tooltip: str, optional: bool = False, offered: bool = True) -> Parameter:

@@ -137,6 +137,11 @@ def land_use() -> list[Parameter]:
                 tr("Matched by layer name. A name may end in a date: no2_2019_03, no2_03 or no2_2019."),
                 p.RASTERS,
             ),
+            p.text(
+                "RASTER_BANDS",
+                tr("Bands to use"),
+                tr("Of rasters with several: their names, separated by commas. By default, all."),
+            ),
             p.field(
                 "COUNT_FIELDS",
                 tr("Other traffic fields"),
@@ -377,7 +382,8 @@ def learning() -> list[Parameter]:
                 "VALIDATION",
                 tr("Validation"),
                 tr(
-                    "What is held out together. 'auto' picks what the data calls for. With 'random', the scores are those of the papers' 70/30 split, which flatters."
+                    "What is held out together. 'auto' picks what the data calls for. With 'random', the scores are "
+                    "those of the papers' 70/30 split, which flatters."
                 ),
                 VALIDATIONS,
             ),
@@ -388,7 +394,8 @@ def learning() -> list[Parameter]:
                 "SELECTION",
                 tr("Feature selection"),
                 tr(
-                    "'auto' selects for the linear methods and SVR. 'forward' refits any method for each trial, which is slow."
+                    "'auto' selects for the linear methods and SVR. 'forward' refits any method for each trial, "
+                    "which is slow."
                 ),
                 SELECTIONS,
             ),

@@ -1,6 +1,7 @@
 """How close predictions come to observations."""
 
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -69,5 +70,5 @@ def _mean(values: Floats) -> float:
     return _ratio(values.sum(), len(values))
 
 
-def _ratio(top: float, bottom: float) -> float:
+def _ratio(top: Any, bottom: Any) -> float:
     return float(top / bottom) if bottom else float("nan")

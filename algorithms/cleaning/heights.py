@@ -83,7 +83,7 @@ def _neighbours_heights(polygons: Geometries, heights_m: Floats) -> Floats:
 
 
 def _surface_heights(polygons: Geometries, surface: Raster, terrain: Raster | None, unit_m: float) -> Floats:
-    """The median of the roof above the ground. With no terrain model, the ground is the low surface around the walls."""
+    """The median of the roof above the ground. With no terrain model, that is the low surface around the walls."""
     west, south, east, north = (side[:, None] for side in shapely.bounds(polygons).T)
     across, up = (share.ravel() for share in np.meshgrid(*[np.linspace(0.1, 0.9, 5)] * 2))
     sure = shapely.get_coordinates(shapely.point_on_surface(polygons))

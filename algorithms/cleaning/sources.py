@@ -88,17 +88,14 @@ def emissions_from_traffic(vehicles: Floats, hours_counted: float, factor_g_km: 
 
 def with_assumed_emissions(
     emissions: Floats | None, classes: NDArray[np.str_] | Sequence[str], layer_name: str, notes: list[str]
-) -> Floats:
-    """The emissions, with each gap filled from the road's OpenStreetMap class."""
+) -> Floats | None:
+    """The emissions, with each gap filled from the road's class, if the classes are OpenStreetMap's."""
     names, position = np.unique(_class_names(classes), return_inverse=True)
     assumed = np.array([ASSUMED_NOX_KG_KM_H.get(name.replace(" ", "_"), np.nan) for name in names])[position]
     given = np.full(len(assumed), np.nan) if emissions is None else emissions
     unknown = ", ".join(f"'{name}'" for name in np.unique(names[position][np.isnan(given) & np.isnan(assumed)])[:8])
-    if len(given) and np.isnan(given).all() and np.isnan(assumed).all():
-        raise InputError(
-            f"'{layer_name}': the classes {unknown} are not OpenStreetMap highway classes, so no emission can be "
-            "assumed. Choose an emission field or a traffic field."
-        )
+    if len(assumed) and np.isnan(assumed).all():
+        return emissions
     if filled := int((np.isnan(given) & np.isfinite(assumed)).sum()):
         notes.append(
             f"'{layer_name}': the NOx emissions of {filled:,} roads are assumed from their class, not counted."

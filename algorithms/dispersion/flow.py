@@ -51,14 +51,14 @@ class Flow:
 def solve_flow(canopy: Canopy, constants: Constants) -> Flow:
     velocities = [np.zeros_like(share) for share in canopy.open_faces]
     velocities[ALONG] += WIND_SPEED_M_S * (HEIGHT_M / 10) ** constants.profile_exponent * (canopy.open_faces[ALONG] > 0)
-    areas_m2 = [share * area for share, area in zip(canopy.open_faces, FACE_AREA_M2, strict=True)]
+    areas_m2: Faces = [share * area for share, area in zip(canopy.open_faces, FACE_AREA_M2, strict=True)]
     if canopy.subcell_heights_m.any():
         velocities = _march(velocities, areas_m2, canopy, constants)
-    centres = [
+    centres: list[Floats] = [
         between(velocities[axis] * share, axis) / np.maximum(between(share, axis), 0.05)
         for axis, share in enumerate(canopy.open_faces)
     ]
-    flows = [velocity * area for velocity, area in zip(velocities, areas_m2, strict=True)]
+    flows: Faces = [velocity * area for velocity, area in zip(velocities, areas_m2, strict=True)]
     return Flow(velocities, flows, centres, np.sqrt(centres[0] ** 2 + centres[2] ** 2))
 
 
@@ -110,7 +110,7 @@ class _Pressure:
         self._smoothing_m2 = constants.pressure_smoothing_m2
         self._fading = math.exp(-constants.pressure_loss / steps)
         self._areas_m2 = areas_m2
-        conductances = [area / spacing for area, spacing in zip(areas_m2, SPACING_M, strict=True)]
+        conductances: Faces = [area / spacing for area, spacing in zip(areas_m2, SPACING_M, strict=True)]
         total = sent(conductances, conductances)
         # By Gershgorin's theorem, the steps are stable if no cell's volume is below half this product.
         least_m3 = 0.55 * total * (self._stiffness_m2 + 2 * self._smoothing_m2)

@@ -12,6 +12,8 @@ Faces = list[Floats]
 
 ALONG, UP, ACROSS = AXES = (0, 1, 2)
 CELL_M = 5.0
+WINDOW_STEP_M = 8 * CELL_M
+"""A window's sides are multiples of this, so that its cells can be joined in pairs and swept in runs."""
 LEVELS_M = np.array([0, 2, 4, 8, 14, 22, 32, 46, 66, 100], np.float32)[:, None]
 STREET_LAYER = 1
 """2 to 4 m above the ground."""

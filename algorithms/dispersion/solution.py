@@ -82,5 +82,5 @@ def _interpolation(grid: Grid, places: Floats, cell_weights: Floats | None = Non
     if cell_weights is not None:
         weights *= cell_weights.ravel()[cells]
         weights /= weights.sum(axis=0)
-    starts = np.arange(0, cells.size + 1, 4, np.int32)
+    starts = np.arange(0, cells.size + 1, 4, dtype=np.int32)
     return csr_matrix((weights.T.ravel(), cells.T.ravel(), starts), shape=(len(places), grid.size))

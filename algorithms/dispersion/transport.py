@@ -16,6 +16,7 @@ from .lattice import (
     HEIGHT_M,
     SPACING_M,
     UP,
+    VOLUME_M3,
     Faces,
     after,
     before,
@@ -35,6 +36,8 @@ _ROWS_A_SWEEP = 4
 """How far one sweep can carry pollution downwind."""
 _LEAK_M3_S = 0.01
 """Gives a sealed cell a way out."""
+_FASTEST_BUILD_UP_PER_S = 0.06
+"""Without this limit, air that converges behind a tall wall piles pollution up into a false peak."""
 _STREET_HEIGHT_M = 3.0
 _SPREAD_GROWS_TO_M = 11.0
 
@@ -42,7 +45,9 @@ _SPREAD_GROWS_TO_M = 11.0
 def solve_transport(canopy: Canopy, flow: Flow, constants: Constants) -> Floats:
     """The concentration in each cell in ug/m3. It is linear in the emissions, and never negative."""
     forward, backward = _exchanges_m3_s(canopy, flow, constants)
-    escaping = (1 - constants.retained_share) * np.maximum(net_inflow(flow.flows_m3_s), 0)
+    surplus = np.maximum(net_inflow(flow.flows_m3_s), 0)
+    retained = np.minimum(constants.retained_share * surplus, _FASTEST_BUILD_UP_PER_S * VOLUME_M3 * canopy.open_cells)
+    escaping = surplus - retained
     balance = _Balance(canopy.emissions_ug_s(constants.lowest_layer_share), forward, backward, escaping + _LEAK_M3_S)
     if not balance.emissions_ug_s.any():
         return balance.emissions_ug_s

@@ -22,7 +22,7 @@ class Need(Enum):
 
     BUILDINGS = "buildings"
     ROADS = "roads"
-    EMISSIONS = "road emissions (an emission, traffic or road class field)"
+    EMISSIONS = "road emissions (an emission field, a traffic field, or a field of OpenStreetMap highway classes)"
     ROAD_CLASSES = "a road class field"
     TRAFFIC = "the traffic field"
     TREES = "trees"

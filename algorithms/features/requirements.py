@@ -37,7 +37,7 @@ def require_dated_rasters(names: Iterable[str], scene: Scene, situation: Situati
 
 
 def _is_given(need: Need, subject: str, scene: Scene, situation: Situation) -> bool:
-    roads = scene.roads
+    roads, value = scene.roads, named(situation.values, subject)
     given = {
         Need.BUILDINGS: scene.buildings,
         Need.ROADS: roads,
@@ -51,6 +51,6 @@ def _is_given(need: Need, subject: str, scene: Scene, situation: Situation) -> b
         Need.WIND_DIRECTION: situation.wind_from_deg,
         Need.WIND_SPEED: situation.wind_speed_m_s,
         Need.TIME: situation.time,
-        Need.VALUE: rasters_for(subject, scene.rasters) or named(situation.values, subject),
+        Need.VALUE: subject if rasters_for(subject, scene.rasters) else value,
     }
     return given[need] is not None

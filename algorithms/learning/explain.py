@@ -40,7 +40,8 @@ def contributions(predict: Callable[[Floats], Floats], row: Floats, background: 
 
 
 def _swapped(predict: Callable[[Floats], Floats], features: Floats, donors: Floats, columns: Integers) -> Floats:
-    predictions, step = [np.zeros((0, len(features)))], max(1, _ROWS_AT_ONCE // len(features))
+    predictions: list[Floats] = [np.zeros((0, len(features)))]
+    step = max(1, _ROWS_AT_ONCE // len(features))
     for start in range(0, len(columns), step):
         own = columns[start : start + step]
         rows = np.repeat(features[None], len(own), axis=0)

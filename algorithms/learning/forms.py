@@ -1,6 +1,7 @@
 """The four forms that every fitted model is reduced to, so that numpy alone can evaluate it."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class Mlp:
 
     def __post_init__(self) -> None:
         widths = [len(self.weights[0]), *(len(bias) for bias in self.biases)]
-        check([w.shape for w in self.weights] == list(zip(widths, widths[1:], strict=False)), "its layers do not fit")
+        check([w.shape for w in self.weights] == list(pairwise(widths)), "its layers do not fit")
 
     def accepts(self, width: int) -> bool:
         return len(self.weights[0]) == width

@@ -153,7 +153,7 @@ def _blend_weights(errors: Floats, groups: Integers, seed: int) -> Floats:
     random, methods = np.random.default_rng(seed), len(errors)
     weights = np.zeros(methods)
     for _ in range(_BLEND_DRAWS):
-        products = (errors * random.exponential(size=groups.max() + 1)[groups]) @ errors.T
+        products = (errors * random.exponential(size=int(groups.max()) + 1)[groups]) @ errors.T
         counts = np.zeros(methods)
         for _ in range(_BLEND_STEPS):
             counts[(2 * products @ counts + np.diag(products)).argmin()] += 1

@@ -33,7 +33,7 @@ class Settings:
     validation: str = "auto"
     folds: int = 5
     selection: str = "auto"
-    """`auto` selects for the linear and kernel methods, where it is fast. `forward` refits the method for each trial."""
+    """`auto` selects for the linear and kernel methods, where it is fast. `forward` refits for each trial."""
     search: str = "none"
     search_trials: int = 8
     kernel_rows: int = 2500

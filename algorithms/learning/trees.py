@@ -88,7 +88,7 @@ class TreeEnsemble:
 
     def __call__(self, inputs: Floats) -> Floats:
         rows = np.ascontiguousarray(inputs, dtype=np.float32)
-        return self.offset + sum(scorer(rows) for scorer in self._scorers)
+        return sum((scorer(rows) for scorer in self._scorers), np.full(len(rows), self.offset))
 
     @cached_property
     def _root_of_node(self) -> Integers:

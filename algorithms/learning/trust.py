@@ -29,7 +29,7 @@ _LEAST_PLACES_IN_SEGMENT = 8
 
 @dataclass(frozen=True, eq=False)
 class Interval:
-    """A 90% interval from held-out errors: quantiles of (observed + shift) / (predicted + shift), by predicted level."""
+    """A 90% interval from held-out errors: quantiles of (observed + shift) / (predicted + shift), by level."""
 
     levels: Floats
     lower_ratios: Floats

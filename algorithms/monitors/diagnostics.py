@@ -19,7 +19,7 @@ class Correlation(NamedTuple):
     r: float
     p_value: float
     """Two-tailed."""
-    count: int
+    pairs: int
 
 
 def correlation(first: Floats, second: Floats) -> Correlation:

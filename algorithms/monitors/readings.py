@@ -153,7 +153,8 @@ def aggregated(readings: Readings, period: str, completeness: float, notes: list
     if not complete.any():
         raise InputError(f"No site has a {period} with {completeness:.0%} of its readings. Lower the completeness.")
     notes.append(
-        f"{complete.sum():,} site-{period}s were kept, and {(~complete).sum():,} under {completeness:.0%} complete were left out."
+        f"{complete.sum():,} site-{period}s were kept, and {(~complete).sum():,} under {completeness:.0%} complete "
+        "were left out."
     )
     return replace(readings, times=starts.astype("datetime64[s]")).averaged(group).take(complete)
 

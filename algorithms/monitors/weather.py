@@ -74,6 +74,7 @@ class Weather:
         found = periods[position] == wanted
         if not found.any():
             raise InputError(
-                f"'{self.name}' runs from {self.times.min()} to {self.times.max()}, and holds none of the times asked for."
+                f"'{self.name}' runs from {self.times.min()} to {self.times.max()}, and holds none of the times "
+                "asked for."
             )
         return found, self.rows.averaged(group).take(position)

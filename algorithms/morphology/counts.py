@@ -66,11 +66,11 @@ def _grown_spans(footprints: Areas, grid: Grid, radius_m: float) -> Iterator[Spa
                 yield _outer_spans(near[part], row[own], column[own], top[part], rows[part].max(), radius, grid)
     large = np.flatnonzero(is_large & (rows > 0))
     work = np.cumsum(counts[large]) * min(2 * radius + 1, grid.rows)
-    for part in groups_of((work // _DISCS_AT_ONCE).astype(int)):
-        member, step = ragged_range(counts[large[part]])
-        own, inside = firsts[large[part]][member] + step, np.isin(edges.owner, near[large[part]])
+    for batch in groups_of((work // _DISCS_AT_ONCE).astype(int)):
+        member, step = ragged_range(counts[large[batch]])
+        own, inside = firsts[large[batch]][member] + step, np.isin(edges.owner, near[large[batch]])
         discs = _disc_spans(owner[own], row[own], column[own], radius, grid)
-        yield _merged(discs, row_spans(Segments(*(side[inside] for side in edges)), grid), grid)
+        yield _merged(discs, row_spans(Segments._make(side[inside] for side in edges), grid), grid)
 
 
 def _along_walls(edges: Segments, spacing_m: float) -> tuple[Floats, Integers]:

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Geometries, compact_groups
+from ..arrays import Floats, Geometries, compact_groups, widened
 from ..errors import InputError
 from ..grid import Grid
 from ..progress import Progress, silent
-from ..scene import Scene
+from ..scene import Layer, Scene
 from ..tiling import over_points, over_tiles, run_in_order
 from .cover import Cover
 from .indicators import AtPoints, InZones, Morphology, OnGrid
@@ -91,7 +91,7 @@ class Survey:
         return self._values(OnGrid(scene, tile, self.radii_m)).astype(np.float32)
 
     def _within(self, scene: Scene, zones: Geometries) -> Floats:
-        return self._values(InZones(scene.within(tuple(shapely.total_bounds(zones) + [-1, -1, 1, 1])), zones))
+        return self._values(InZones(scene.within(widened(Layer(zones).bounds, 1)), zones))
 
     def _values(self, morphology: Morphology) -> Floats:
         values = np.stack([morphology.indicator(name, self.winds) for name in self.indicators], axis=1)

@@ -44,7 +44,8 @@ def radii_report(fits: Sequence[RadiusFit], notes: Iterable[str]) -> Page:
     page = Page("AirForm: the radius of each indicator")
     page.verdict(radii_summary(fits), is_warning=not any(fit.best for fit in fits))
     page.paragraph(
-        "Each site counts once, with its mean level. With this many tests, about one in twenty is significant by chance. "
+        "Each site counts once, with its mean level. With this many tests, about one in twenty is significant by "
+        "chance. "
         "Training makes its own choice of radii inside the folds, and does not use this table."
     )
     names, radii = (list(dict.fromkeys(column)) for column in list(zip(*fits, strict=True))[:2])
@@ -105,7 +106,7 @@ def _weather(page: Page, readings: Readings) -> None:
         "Pearson's r over all readings. Readings close in time are not independent, so no significance is given."
     )
     ranked = sorted(links.items(), key=lambda item: -np.nan_to_num(abs(item[1].r)))
-    page.table(("Field", "r", "Readings"), [(name, round(link.r, 2), link.count) for name, link in ranked])
+    page.table(("Field", "r", "Readings"), [(name, round(link.r, 2), link.pairs) for name, link in ranked])
 
 
 def _clustering(page: Page, training: Training) -> None:
@@ -153,7 +154,8 @@ def _morphology(page: Page, training: Training) -> None:
         rows.sort(key=lambda row: -row[2])
         page.heading("Ranking of the morphology indicators")
         page.paragraph(
-            "Importance is summed over an indicator's radii. The direction is the model's, from a low to a high value at "
+            "Importance is summed over an indicator's radii. The direction is the model's, from a low to a high "
+            "value at "
             "the most important radius. Some methods fix it in advance, so the sites' own correlation stands beside it."
         )
         page.table(

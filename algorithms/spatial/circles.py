@@ -57,7 +57,7 @@ def sums_at(shapes: Shapes, weights: Floats, xy: Floats, radii_m: Sequence[float
 
 
 def sums_on(shapes: Shapes, weights: Floats, grid: Grid, radii_m: Sequence[float]) -> Floats:
-    """(radius, band, row, column): `sums_at` for every cell centre. Each radius gets the working cells that it needs."""
+    """(radius, band, row, column): `sums_at` for every cell centre. Each radius gets its own working cells."""
     sums = np.zeros((len(radii_m), len(weights), *grid.shape), np.float32)
     if not len(shapes.sizes):
         return sums

@@ -89,7 +89,7 @@ class Areas:
         return pair, self.first_edges[shape][pair] + step
 
     def clip(self, shape: Integers, xy: Floats, radius_m: float) -> tuple[Floats, Mask]:
-        """Green's theorem: an edge adds a triangle for its part inside the circle, and a sector for its parts outside."""
+        """Green's theorem: an edge adds a triangle for its part inside the circle, and a sector for the rest."""
         pair, edge = self.edges_of(shape)
         centre = as_complex(xy)[pair]
         start, end = as_complex(self.edges.start)[edge] - centre, as_complex(self.edges.end)[edge] - centre

@@ -25,7 +25,7 @@ class Locations(NamedTuple):
 def locations_in(table: Table) -> Locations | None:
     if text := table.find(*WKT_NAMES):
         texts = table.texts(text)
-        geometries = shapely.from_wkt(np.where(texts == "", None, texts.astype(object)), on_invalid="ignore")
+        geometries = shapely.from_wkt(np.array([text or None for text in texts.tolist()], object), on_invalid="ignore")
         table.refuse(text, shapely.is_missing(geometries) & (texts != ""), "is not a geometry such as POINT (1 2).")
         return Locations(geometries, False, (text,))
     for across, up, in_degrees in ((LONGITUDE_NAMES, LATITUDE_NAMES, True), (EASTING_NAMES, NORTHING_NAMES, False)):

@@ -36,7 +36,7 @@ def read_rows(path: Path) -> list[Row]:
     text = read_text(path)
     require_at_most(text.count("\n"), MAX_ROWS, f"Rows in '{path.name}'", "Split the table, or average it first.")
     try:
-        separator = max("\t;,|", key=lambda candidate: _regularity(text, candidate))
+        separator = max("\t;,", key=lambda candidate: _regularity(text, candidate))
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         return [Row(reader.line_num, cells) for cells in reader if any(map(str.strip, cells))]
     except csv.Error as error:

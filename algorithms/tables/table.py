@@ -61,8 +61,8 @@ class Table:
         for name in names:
             if name in self.columns:
                 return name
-            for strip in (str, lambda column: re.sub(r"\s*[(\[].*[)\]]\s*$", "", column)):
-                matches = [column for column in self.columns if simplified(strip(column)) == simplified(name)]
+            for is_match in (_is_same_name, _is_name_with_unit, _is_garbled_name):
+                matches = [column for column in self.columns if is_match(column, name)]
                 if len(matches) > 1:
                     raise InputError(f"'{self.name}' has several fields that could be '{name}': {_listed(matches)}.")
                 if matches:
@@ -129,7 +129,8 @@ class Table:
             ambiguous = (day_first != month_first) & ~missing
             problem = "is ambiguous: the day or the month could come first. Write the dates as 2024-01-31."
             self.refuse(column, ambiguous[position], problem)
-        return (month_first if unread[0].any() else day_first)[position] - np.timedelta64(int(hour_ending), "h")
+        times: Any = month_first if unread[0].any() else day_first
+        return times[position] - np.timedelta64(int(hour_ending), "h")
 
     def _numbers(self, column: str, respell: Callable[[str], str]) -> Floats:
         cells = self.cells(column)
@@ -163,6 +164,19 @@ class Table:
     @cached_property
     def _table_marks(self) -> set[str]:
         return decimal_marks({cell for cells in self.columns.values() for cell in cells if isinstance(cell, str)})
+
+
+def _is_same_name(column: str, name: str) -> bool:
+    return simplified(column) == simplified(name)
+
+
+def _is_name_with_unit(column: str, name: str) -> bool:
+    return _is_same_name(re.sub(r"\s*[(\[].*[)\]]\s*$", "", column), name)
+
+
+def _is_garbled_name(column: str, name: str) -> bool:
+    """A file that is not UTF-8 has lost letters such as the micro sign."""
+    return "\ufffd" in column and bool(re.fullmatch(re.escape(column).replace("\ufffd", "."), name, re.IGNORECASE))
 
 
 def _as_text(cell: Any) -> str:

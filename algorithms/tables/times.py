@@ -98,6 +98,16 @@ def period_of(times: Times) -> str:
     return next(unit for unit in "YMDhms" if (known.astype(f"datetime64[{unit}]") == known).all())
 
 
+def as_texts(times: Times) -> list[str | None]:
+    """ISO text, or the month's name where there is no year. `parse_time` reads both back."""
+    distinct, position = np.unique(times.astype("datetime64[s]"), return_inverse=True)
+    texts = [
+        time and (MONTHS[time.month - 1][:3].title() if time.year == NO_YEAR else time.isoformat())
+        for time in distinct.tolist()
+    ]
+    return np.array(texts, object)[position].tolist()
+
+
 def hour_of_day(times: Times) -> NDArray[np.float64]:
     return (times - times.astype("datetime64[D]")) / np.timedelta64(1, "h")
 

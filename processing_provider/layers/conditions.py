@@ -29,12 +29,14 @@ def read_rose(job: Job) -> WindRose | None:
     vector = Vector.optional(job, "WIND_TABLE", (*fields, *DIRECTION_NAMES, *SPEED_NAMES))
     if vector and job.given("WIND_DIRECTION"):
         job.notes.append("The wind table is used, and the single wind direction is not.")
-    return vector and WindRose.of(vector.table, *fields)
+    return WindRose.of(vector.table, *fields) if vector else None
 
 
 def read_weather(job: Job) -> Weather | None:
     vector = Vector.optional(job, "WEATHER", (job.text("WEATHER_TIME_FIELD"), *TIME_NAMES))
-    return vector and Weather.of(
+    if vector is None:
+        return None
+    return Weather.of(
         vector.table,
         job.text("WEATHER_TIME_FIELD"),
         job.texts("WEATHER_FIELDS"),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from qgis.core import (
+from qgis.core import (  # type: ignore[attr-defined]
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
@@ -65,15 +65,21 @@ class Frame:
         if not located:
             return cls(inputs[0].crs, context)
         focus, bounds = located[0]
-        centre = np.reshape(bounds, (2, 2)).mean(axis=0, keepdims=True)
-        longitude, latitude = _transformed(centre, focus.crs, Crs(WGS84), context)[0]
+        longitude, latitude = _transformed(_centre(bounds), focus.crs, focus.crs.toGeographicCrs(), context)[0]
         if not np.isfinite(longitude + latitude):
             raise InputError(f"'{focus.name}' lies outside its coordinate system. Check that it has the right one.")
+        own = (cls(placed.crs, context) for placed in inputs)
+        frame = next((frame for frame in own if frame.is_true_at(longitude, latitude, any_north)), None)
+        if frame is None:
+            longitude, latitude = _transformed(_centre(bounds), focus.crs, Crs(WGS84), context)[0]
+            zone = int((np.nan_to_num(longitude) + 180) // 6) % 60 + 1
+            frame = cls(Crs(f"EPSG:{(32600 if latitude >= 0 else 32700) + zone}"), context)
         for placed in inputs:
-            if (frame := cls(placed.crs, context)).is_true_at(longitude, latitude, any_north):
-                return frame
-        zone = int((longitude + 180) // 6) % 60 + 1
-        return cls(Crs(f"EPSG:{(32600 if latitude >= 0 else 32700) + zone}"), context)
+            if np.isnan(frame.points_in(frame.points(_centre(bounds), focus.crs), placed.crs)).any():
+                raise InputError(
+                    f"QGIS cannot transform '{placed.name}' to {frame.crs.authid()} here. Check its coordinate system."
+                )
+        return frame
 
     @property
     def name(self) -> str:
@@ -85,7 +91,9 @@ class Frame:
         step, sine = 1e-3, math.sin(math.radians(latitude))
         prime_m = _EQUATOR_M / math.sqrt(1 - _ECCENTRICITY_SQUARED * sine**2)
         meridian_m = prime_m * (1 - _ECCENTRICITY_SQUARED) / (1 - _ECCENTRICITY_SQUARED * sine**2)
-        here, east, north = self.points(np.array([[0, 0], [step, 0], [0, step]]) + [longitude, latitude], Crs(WGS84))
+        # In the system's own datum: a shift of datum changes no scale, and may need a grid that is not installed.
+        degrees = np.array([[longitude, latitude], [longitude + step, latitude], [longitude, latitude + step]])
+        here, east, north = self.points(degrees, self.crs.toGeographicCrs())
         ground_m = np.array([prime_m * math.cos(math.radians(latitude)), meridian_m]) * math.radians(step)
         jacobian = np.column_stack([east - here, north - here]) / ground_m
         if not np.isfinite(jacobian).all() or np.linalg.det(jacobian) <= 0:
@@ -117,6 +125,10 @@ class Frame:
 def bounds_from(rectangle: QgsRectangle) -> Bounds | None:
     bounds = rectangle.xMinimum(), rectangle.yMinimum(), rectangle.xMaximum(), rectangle.yMaximum()
     return None if rectangle.isNull() or not all(map(math.isfinite, bounds)) else bounds
+
+
+def _centre(bounds: Bounds) -> Floats:
+    return np.reshape(bounds, (2, 2)).mean(axis=0, keepdims=True)
 
 
 def _require_plausible(placed: Placed) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from functools import cached_property
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from qgis.core import Qgis, QgsRasterLayer, QgsRectangle
@@ -17,7 +18,7 @@ from ..job import Job
 from .frame import Frame, Placed, bounds_from
 from .vectors import file_of
 
-_TYPES = {
+_TYPES: dict[Qgis.DataType, Any] = {
     Qgis.DataType.Byte: np.uint8,
     Qgis.DataType.Int8: np.int8,
     Qgis.DataType.UInt16: np.uint16,
@@ -63,7 +64,7 @@ class RasterSource:
         layers = (
             job.algorithm.parameterAsLayerList(job.parameters, parameter, job.context) if job.given(parameter) else []
         )
-        return [cls(job, layer) for layer in layers]
+        return [cls(job, layer) for layer in layers if isinstance(layer, QgsRasterLayer)]
 
     @property
     def placed(self) -> Placed:
@@ -95,7 +96,7 @@ class RasterSource:
             block = self._provider.block(band, extent, shape[1], shape[0])
         if not block.isValid() or block.isEmpty():
             raise InputError(f"'{self.name}' cannot be read. The file may be damaged.")
-        raw = np.frombuffer(block.data(), _TYPES[block.dataType()]).reshape(shape)
+        raw = np.frombuffer(block.data().data(), _TYPES[block.dataType()]).reshape(shape)
         values = raw.astype(float)
         values[np.abs(values) > _UNTAGGED_NODATA] = np.nan
         if block.hasNoDataValue():

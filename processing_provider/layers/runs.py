@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsProcessingUtils
 
+from ...algorithms.formats.simulation import RANKED
 from ...algorithms.simulations import Run
 from ...algorithms.tables.table import Table
 from ...algorithms.weather import Situation
 from ...algorithms.wind_rose import DIRECTION_NAMES, SPEED_NAMES
 from ..job import Job
 from .frame import Frame
+from .raster_output import quantity_of
 from .rasters import RasterSource
 from .scenes import SceneReader
 from .vectors import Vector
@@ -32,6 +34,10 @@ def read_runs(job: Job, reach_m: float) -> list[Run]:
     for row in range(len(table)):
         job.progress()(0)
         source = RasterSource(job, _layer(job, table, "concentration", row))
+        if (quantity := quantity_of(source)) and quantity.averaging == RANKED:
+            raise table.fault(
+                "concentration", row, "is a ranked map. It mixes dates, so it is not one weather situation."
+            )
         names = ["buildings", "roads"] + ["trees"] * bool(table.find("trees") and table.texts("trees")[row])
         vectors = {name.upper(): Vector.of_layer(job, _layer(job, table, name, row)) for name in names}
         # A solver's wind direction counts from the north of its own grid, however that is turned.

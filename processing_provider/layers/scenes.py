@@ -19,6 +19,7 @@ from ...algorithms.cleaning.sources import (
     emissions_from_traffic,
     with_assumed_emissions,
 )
+from ...algorithms.covariates import band_covariate
 from ...algorithms.errors import InputError
 from ...algorithms.features import registry
 from ...algorithms.features.feature import Need
@@ -26,7 +27,7 @@ from ...algorithms.grid import Grid
 from ...algorithms.model import Model
 from ...algorithms.rasters import Raster
 from ...algorithms.scene import Buildings, LandCover, Scene, Sources, Trees
-from ...algorithms.tables.table import Table
+from ...algorithms.tables.table import Table, simplified
 from ..job import Job
 from ..shared import HEIGHT_UNITS_M, HOURS_COUNTED
 from .frame import Crs, Frame, Placed, bounds_from
@@ -173,7 +174,7 @@ class SceneReader:
         if vector is None:
             return None
         surface, terrain = (
-            (source := RasterSource.optional(job, name)) and source.band(self.frame) for name in ("SURFACE", "TERRAIN")
+            RasterSource.of(job, name).band(self.frame) if job.given(name) else None for name in ("SURFACE", "TERRAIN")
         )
         fields = job.text("HEIGHT_FIELD"), job.text("FLOORS_FIELD")
         if not any(fields) and surface is None and self.needs_heights:
@@ -237,13 +238,13 @@ class SceneReader:
 
     def _covariates(self) -> dict[str, Raster]:
         bands: dict[str, Raster] = {}
+        wanted = {simplified(name) for name in self.job.text("RASTER_BANDS").split(",")} - {""}
         for source in self.rasters:
             for band in range(1, source.band_count + 1):
-                name = (
-                    source.name
-                    if source.band_count == 1
-                    else f"{source.name}_{source.band_name(band) or f'band{band}'}"
-                )
+                label = "" if source.band_count == 1 else source.band_name(band) or f"band{band}"
+                if label and wanted and simplified(label) not in wanted:
+                    continue
+                name = band_covariate(source.name, label)
                 if name in bands:
                     raise InputError(f"Two rasters are named '{name}'. Rename one: they are matched by name.")
                 bands[name] = source.band(self.frame, band)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -23,6 +24,7 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ...algorithms.arrays import Geometries
 from ...algorithms.errors import InputError
+from ...algorithms.tables.times import as_texts
 from ..job import Job
 from . import styles
 from .frame import Crs
@@ -32,6 +34,7 @@ Columns = Mapping[str, Any]
 """Arrays or lists of one length. NaN is written as NULL."""
 
 _SHAPEFILE_NAME_LENGTH = 10
+_ROWS_BETWEEN_POLLS = 10_000
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*(e[+-]?\d+)?$)", re.IGNORECASE)
 _TYPES = {
     "b": QMetaType.Type.Int,
@@ -49,11 +52,13 @@ def write_table(
     geometries: Geometries | None = None,
     crs: Crs | None = None,
     style: styles.Style | None = None,
+    dimension: int = 0,
 ) -> None:
+    """`dimension` is that of the layer if there are no geometries to tell it."""
     kind, count = Qgis.WkbType.NoGeometry, len(next(iter(columns.values())))
     features = [QgsFeature() for _ in range(count)]
     if geometries is not None:
-        kind = _MULTI_TYPES[int(shapely.get_dimensions(geometries).max(initial=0))]
+        kind = _MULTI_TYPES[int(shapely.get_dimensions(geometries).max(initial=dimension))]
         for feature, blob in zip(features, shapely.to_wkb(geometries), strict=True):
             if blob:
                 geometry = QgsGeometry()
@@ -95,11 +100,13 @@ def _write(
     job.note(f"The field '{old}' is written as '{new}'." for old, new in zip(columns, names, strict=True) if old != new)
     cells = [_cells(values) for values in columns.values()]
     fields = QgsFields()
-    for field in (*own_fields, *(QgsField(name, kind) for name, (kind, _) in zip(names, cells, strict=True))):
+    for field in (*own_fields.toList(), *(QgsField(name, kind) for name, (kind, _) in zip(names, cells, strict=True))):
         field.setName(as_text(field.name()))
         fields.append(field)
     sink = _open_sink(job, parameter, suffix, fields, kind, crs)
-    for feature, *added in zip(features, *(values for _, values in cells), strict=True):
+    for row, (feature, *added) in enumerate(zip(features, *(values for _, values in cells), strict=True)):
+        if row % _ROWS_BETWEEN_POLLS == 0:
+            job.progress()(0)
         attributes = feature.attributes() + added
         feature.setAttributes([as_text(cell) for cell in attributes] if suffix == ".csv" else attributes)
         if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
@@ -115,8 +122,9 @@ def _file_suffix(job: Job, parameter: str) -> str:
     """Empty where the output is a memory layer, a database or a layer within a file."""
     value = job.parameters.get(parameter)
     value = value.sink.staticValue() if isinstance(value, QgsProcessingOutputLayerDefinition) else value
-    is_file = isinstance(value, str) and not re.match(r"\w{2,}:", value) and "|" not in value
-    return Path(value).suffix.lower() if is_file else ""
+    if not isinstance(value, str) or re.match(r"\w{2,}:", value) or "|" in value:
+        return ""
+    return Path(value).suffix.lower()
 
 
 def _open_sink(job: Job, parameter: str, suffix: str, fields: QgsFields, kind: Qgis.WkbType, crs: Crs) -> Any:
@@ -146,10 +154,12 @@ def _cells(values: Any) -> tuple[QMetaType.Type, list[Any]]:
         is_numeric = all(cell is None or isinstance(cell, int | float) for cell in values)
         values = np.array(values, dtype=float if is_numeric else object)
     if values.dtype.kind == "f":
-        return QMetaType.Type.Double, np.where(np.isfinite(values), values.astype(object), None).tolist()
+        return QMetaType.Type.Double, [cell if math.isfinite(cell) else None for cell in values.tolist()]
+    if values.dtype.kind == "M":
+        return QMetaType.Type.QString, as_texts(values)
     if values.dtype.kind in _TYPES:
         return _TYPES[values.dtype.kind], values.astype(int).tolist()
-    return QMetaType.Type.QString, [None if cell is None else str(cell) for cell in values]
+    return QMetaType.Type.QString, [None if cell is None or cell != cell else str(cell) for cell in values.tolist()]
 
 
 def _free_names(taken: Iterable[str], wanted: Iterable[str], longest: int | None) -> Sequence[str]:

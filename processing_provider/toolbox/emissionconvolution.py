@@ -16,10 +16,12 @@ class EmissionConvolution(Algorithm):
     def explanation(self) -> list[str]:
         return [
             tr(
-                "Spreads an emission raster with Gaussian kernels at several scales and, given a wind, with kernels that gather what lies upwind."
+                "Spreads an emission raster with Gaussian kernels at several scales and, given a wind, with kernels "
+                "that gather what lies upwind."
             ),
             tr(
-                "Each kernel gives one band in the input's unit, and keeps its mass. Sources outside the extent count if they are within reach. The kernels pass through buildings."
+                "Each kernel gives one band in the input's unit, and keeps its mass. Sources outside the extent "
+                "count if they are within reach. The kernels pass through buildings."
             ),
         ]
 

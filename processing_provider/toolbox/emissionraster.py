@@ -19,7 +19,8 @@ class EmissionRaster(Algorithm):
         return [
             tr("Lays the emissions of lines, points or polygons on a grid, in kg/h for each cell. No mass is lost."),
             tr(
-                "Lines emit kg/(km h). A point or a whole polygon emits kg/h. Roads may give traffic counts in place of emissions."
+                "Lines emit kg/(km h). A point or a whole polygon emits kg/h. Roads may give traffic counts in "
+                "place of emissions."
             ),
         ]
 

@@ -20,7 +20,8 @@ class Evaluate(Algorithm):
         return [
             tr("Scores any concentration map against a raster or against points."),
             tr(
-                "Against a raster, the map is averaged onto the observed cells. Cells and points where either side has no value are left out and counted. A residual is predicted minus observed."
+                "Against a raster, the map is averaged onto the observed cells. Cells and points where either side "
+                "has no value are left out and counted. A residual is predicted minus observed."
             ),
         ]
 
@@ -43,7 +44,8 @@ class Evaluate(Algorithm):
                     "STREETS_ONLY",
                     tr("Score as a plan surrogate"),
                     tr(
-                        "Only open ground that is joined to the streets and 40 m inside the observed raster. FAC2 then counts cells above 1."
+                        "Only open ground that is joined to the streets and 40 m inside the observed raster. FAC2 "
+                        "then counts cells above 1."
                     ),
                 ),
                 shared.input_crs(),

@@ -16,10 +16,13 @@ class MorphologyPoints(Algorithm):
     def explanation(self) -> list[str]:
         return [
             tr(
-                "Adds building density, volume density, frontal area index, plot ratio, mean height, spread of heights and road density to points or zones."
+                "Adds building density, volume density, frontal area index, plot ratio, mean height, spread of "
+                "heights and road density to points or zones."
             ),
             tr(
-                "Around points they are exact for true circles, in fields such as BD_50. In a zone, the polygon takes the circle's place, and the fields are BD and so on. Overlaps count once, party walls do not count, and courtyard walls do."
+                "Around points they are exact for true circles, in fields such as BD_50. In a zone, the polygon "
+                "takes the circle's place, and the fields are BD and so on. Overlaps count once, party walls do not "
+                "count, and courtyard walls do."
             ),
             tr("The edge fields are 1 where a circle or zone runs off the data."),
         ]

@@ -16,10 +16,12 @@ class MorphologyRaster(Algorithm):
     def explanation(self) -> list[str]:
         return [
             tr(
-                "Maps building density, volume density, frontal area index, plot ratio, mean height, spread of heights and road density for a circle around every cell centre."
+                "Maps building density, volume density, frontal area index, plot ratio, mean height, spread of "
+                "heights and road density for a circle around every cell centre."
             ),
             tr(
-                "The bands are named BD_50 and so on. The last ones, edge_50 and so on, are 1 where the circle runs off the data."
+                "The bands are named BD_50 and so on. The last ones, edge_50 and so on, are 1 where the circle runs "
+                "off the data."
             ),
         ]
 

@@ -16,10 +16,12 @@ class PredictPoints(Algorithm):
     def explanation(self) -> list[str]:
         return [
             tr(
-                "Adds a predicted concentration, its 90% interval and whether it lies in the training range to each point or row."
+                "Adds a predicted concentration, its 90% interval and whether it lies in the training range to each "
+                "point or row."
             ),
             tr(
-                "Fields, times and winds that the model needs are read from the rows, by name. A model of maps gives no value inside a building. A point on a facade gets the nearest open cell."
+                "Fields, times and winds that the model needs are read from the rows, by name. A model of maps "
+                "gives no value inside a building. A point on a facade gets the nearest open cell."
             ),
         ]
 

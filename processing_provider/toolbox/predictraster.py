@@ -17,10 +17,12 @@ class PredictRaster(Algorithm):
         return [
             tr("Maps the street-level concentration of a layout, for one wind or as a mean over a year of winds."),
             tr(
-                "With no model, the built-in screening model maps the NOx that the roads add. It was trained on simulations, and knows nothing of terrain, trees or stability."
+                "With no model, the built-in screening model maps the NOx that the roads add. It was trained on "
+                "simulations, and knows nothing of terrain, trees or stability."
             ),
             tr(
-                "The trust layer holds a 90% interval, whether each cell is like the training data, and the Drifter indicator."
+                "The trust layer holds a 90% interval, whether each cell is like the training data, and the Drifter "
+                "indicator."
             ),
         ]
 

@@ -17,7 +17,8 @@ class SelectRadii(Algorithm):
         return [
             tr("Finds the radius at which each morphology indicator best explains the levels of monitoring sites."),
             tr(
-                "The table gives R2 and its significance for each indicator and radius. Each site counts once, however many readings it has."
+                "The table gives R2 and its significance for each indicator and radius. Each site counts once, "
+                "however many readings it has."
             ),
         ]
 

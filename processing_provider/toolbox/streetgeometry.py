@@ -17,7 +17,9 @@ class StreetGeometry(Algorithm):
         return [
             tr("Maps the shape of the street at each cell, as the wind meets it."),
             tr(
-                "The bands are building and canopy height; the distance, direction and height of the nearest building; distance and height upwind and downwind; the height-to-width ratio; how squarely the wind crosses the street; and street and courtyard masks."
+                "The bands are building and canopy height; the distance, direction and height of the nearest "
+                "building; distance and height upwind and downwind; the height-to-width ratio; how squarely the "
+                "wind crosses the street; and street and courtyard masks."
             ),
             tr("Directions count clockwise from upwind. A building more than 100 m away counts as none."),
         ]

@@ -16,10 +16,12 @@ class TrainPoints(Algorithm):
     def explanation(self) -> list[str]:
         return [
             tr(
-                "Learns a city map from diffusion tubes or stations, and says how well it does where there is no monitor."
+                "Learns a city map from diffusion tubes or stations, and says how well it does where there is no "
+                "monitor."
             ),
             tr(
-                "It builds its own predictors from what it is given: morphology, roads, traffic, other sources, land cover, rasters, weather, and fields of the table. With fields alone, it needs no geometry."
+                "It builds its own predictors from what it is given: morphology, roads, traffic, other sources, "
+                "land cover, rasters, weather, and fields of the table. With fields alone, it needs no geometry."
             ),
             tr("Validation holds out whole sites or areas, and every choice is made inside the folds."),
         ]

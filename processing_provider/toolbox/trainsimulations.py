@@ -17,10 +17,12 @@ class TrainSimulations(Algorithm):
         return [
             tr("Learns a fast stand-in for a dispersion solver from its runs on several plans."),
             tr(
-                "The table has a row for each run, with the fields plan, concentration (a raster), buildings, roads, wind_direction, and optionally wind_speed and trees. Paths count from the table's folder."
+                "The table has a row for each run, with the fields plan, concentration (a raster), buildings, "
+                "roads, wind_direction, and optionally wind_speed and trees. Paths count from the table's folder."
             ),
             tr(
-                "Validation holds out whole plans. Cells in buildings are left out. Runs may differ in extent, cell size and coordinate system."
+                "Validation holds out whole plans. Cells in buildings are left out. Runs may differ in extent, cell "
+                "size and coordinate system."
             ),
         ]
 

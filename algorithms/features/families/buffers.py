@@ -1,6 +1,6 @@
 """Amounts within a circle, as land-use regression uses them.
 
-`road_100:primary` is metres of road of a class, `traffic_100:AADT` vehicles times metres, `emitted_100` kg/h from roads,
+`road_100:primary` is metres of road of a class, `traffic_100:AADT` vehicle-metres, `emitted_100` the roads' kg/h,
 `sources_1000:points` the emission of other sources, and `cover_300:park` the share of a land-cover class.
 """
 

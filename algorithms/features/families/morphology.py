@@ -1,4 +1,4 @@
-"""The morphology indicators in circles: `BD_300`. `FAI_300` follows the wind, and `FAImean_300` is over all directions."""
+"""Morphology in circles: `BD_300`. `FAI_300` follows the wind, and `FAImean_300` is over all directions."""
 
 import re
 from collections import defaultdict

@@ -73,7 +73,7 @@ def fit_zero_inflated_poisson(problem: Problem, parameters: Parameters) -> Fit:
     if is_zero.all() or not is_zero.any():
         return fit_poisson(problem, parameters)
     structural = 0.5 * is_zero
-    doubled, outcome = np.vstack([inputs[is_zero], inputs]), np.repeat([1, 0], [is_zero.sum(), len(inputs)])
+    doubled, outcome = np.vstack([inputs[is_zero], inputs]), np.repeat([1, 0], [int(is_zero.sum()), len(inputs)])
     logistic = require("sklearn.linear_model").LogisticRegression(solver="newton-cholesky", warm_start=True)
     for _ in range(_ZIP_ROUNDS):
         problem.poll()

@@ -123,7 +123,7 @@ class Candidate:
             tuple(terms),
             "log" if self.method.log_target else fit.link,
             ceiling=float(np.log(_HEADROOM * (np.abs(data.target).max() + log_shift(data.target)))),
-            zero_gate=fit.zero_gate and Term(columns, scaling, fit.zero_gate),
+            zero_gate=Term(columns, scaling, fit.zero_gate) if fit.zero_gate else None,
         )
         return _unbiased(member, data, settings.seed) if self.method.log_target else member
 

@@ -1,0 +1,1 @@
+"""The files of dispersion models and monitoring networks."""

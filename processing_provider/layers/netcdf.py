@@ -1,0 +1,54 @@
+"""NetCDF through GDAL's multidimensional interface, which leaves the axes as the file has them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from osgeo import gdal
+
+from ...algorithms.arrays import Floats
+from ...algorithms.errors import InputError
+
+SIGNATURES = (b"CDF", b"\x89HDF")
+
+
+class NetCdfFile:
+    def __init__(self, path: Path) -> None:
+        self.name = path.name
+        with self._reading():
+            # The prefix is needed for a file with no extension, as PALM writes them.
+            self._dataset = gdal.OpenEx(f'NETCDF:"{path}"', gdal.OF_MULTIDIM_RASTER)
+            self._root = self._dataset.GetRootGroup()
+            self._arrays = {name: self._root.OpenMDArray(name) for name in self._root.GetMDArrayNames(["SHOW_ALL=YES"])}
+        self.dimensions: Mapping[str, tuple[str, ...]] = {
+            name: tuple(axis.GetName() for axis in array.GetDimensions()) for name, array in self._arrays.items()
+        }
+
+    def attributes(self, variable: str = "") -> Mapping[str, Any]:
+        owner = self._arrays[variable] if variable else self._root
+        found = {attribute.GetName(): attribute.Read() for attribute in owner.GetAttributes()}
+        return {**found, "units": owner.GetUnit()} if variable else found
+
+    def read(self, variable: str, *leading: int) -> Floats:
+        if variable not in self._arrays:
+            raise InputError(f"'{self.name}' lacks the variable '{variable}'.")
+        array = self._arrays[variable]
+        rest = [axis.GetSize() for axis in array.GetDimensions()][len(leading) :]
+        if not all(rest):
+            return np.zeros(rest)
+        with self._reading():
+            raw = array.ReadAsArray([*leading, *[0] * len(rest)], [*[1] * len(leading), *rest]).reshape(rest)
+        fill = array.GetNoDataValueAsDouble()
+        return np.where(
+            raw == np.array(np.nan if fill is None else fill, np.result_type(raw, np.float32)), np.nan, raw
+        ).astype(float)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            with gdal.ExceptionMgr():
+                yield
+        except RuntimeError as error:
+            raise InputError(f"'{self.name}' cannot be read as NetCDF: {error}") from error
