@@ -177,11 +177,16 @@ class Prediction:
             previous = situation
         return mean
 
+    def scale(self, features: Floats, wind_speed_m_s: float | Floats | None) -> Floats:
+        """The factor from the predictor's output to a concentration at that wind speed."""
+        scale = self.model.scale(features)
+        if self.model.wind_speed_m_s and wind_speed_m_s is not None:
+            return scale * self.model.wind_speed_m_s / np.maximum(wind_speed_m_s, CALM_M_S)
+        return scale
+
     def estimate(self, features: Floats, xy: Floats, wind_speed_m_s: float | Floats | None) -> Floats:
         """(band, row) for one situation, before the background and the chemistry."""
-        fitted, scale = self.model.fitted, self.model.scale(features)
-        if self.model.wind_speed_m_s and wind_speed_m_s is not None:
-            scale = scale * self.model.wind_speed_m_s / np.maximum(wind_speed_m_s, CALM_M_S)
+        fitted, scale = self.model.fitted, self.scale(features, wind_speed_m_s)
         own = features[:, : len(fitted.names)]
         predicted = fitted.predictor(own)
         if not self.trust:
