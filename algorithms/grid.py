@@ -71,8 +71,11 @@ class Grid:
         """The northing of each row's centre."""
         return self.north - (np.arange(self.rows) + 0.5) * self.cell_m
 
-    def centres(self) -> Floats:
-        """The (x, y) of every cell centre, row after row."""
+    def centres(self, wanted: Mask | None = None) -> Floats:
+        """The (x, y) of every cell centre, or of the wanted ones, row after row."""
+        if wanted is not None:
+            row, column = np.nonzero(wanted)
+            return np.column_stack([self.x[column], self.y[row]])
         return np.column_stack([np.tile(self.x, self.rows), np.repeat(self.y, self.columns)])
 
     def to_cells(self, xy: Floats) -> tuple[Floats, Floats]:
@@ -111,9 +114,12 @@ class Grid:
         row, column = round((self.north - window.north) / self.cell_m), round((window.west - self.west) / self.cell_m)
         return slice(row, row + window.rows), slice(column, column + window.columns)
 
-    def tiles(self, side: int) -> list[Grid]:
-        """Windows of about equal size, at most `side` cells wide, that cover the grid row after row."""
-        height, width = (math.ceil(length / math.ceil(length / side)) for length in self.shape)
+    def tiles(self, side: int, step: int = 1) -> list[Grid]:
+        """Windows of about equal size that cover the grid row after row.
+
+        They are at most `side` cells wide, before that is rounded up to a multiple of `step`.
+        """
+        height, width = (math.ceil(length / math.ceil(length / side) / step) * step for length in self.shape)
         return [
             self.window(row, column, min(height, self.rows - row), min(width, self.columns - column))
             for row in range(0, self.rows, height)

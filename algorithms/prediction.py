@@ -11,6 +11,7 @@ import numpy as np
 
 from .arrays import Floats, Mask
 from .chemistry import no2_from_nox, nox_from_no2
+from .edits import Edits
 from .errors import InputError
 from .features import registry
 from .features.edges import Edges
@@ -48,6 +49,8 @@ class Prediction:
     """In the result's own terms: NO2 if `to_no2` is set."""
     to_no2: bool = False
     trust: bool = False
+    drift: bool = True
+    """Without it, the last of the trust bands is NaN, and the others come sooner."""
 
     @property
     def quantity(self) -> Quantity:
@@ -116,21 +119,41 @@ class Prediction:
         return registry.tiles_for(self.model.features, grid, factor)
 
     def on_tile(self, scene: Scene, tile: Grid, edges: Edges | None = None) -> Floats:
+        return self.finished_on(self.unfinished_on(scene, tile), tile, edges)
+
+    def unfinished_on(self, scene: Scene, tile: Grid, wanted: Mask | None = None) -> Floats:
+        """The bands before the background and the chemistry. Cells that are not wanted are NaN."""
         factor = subdivision(tile, self.model.cell_m)
         fine = tile.subdivided(factor)
         # Drift is judged over whole squares, so a tile must see those that its edge cuts.
-        working = fine.padded(fine.cells_for(DRIFT_SQUARE_M) if self.trust and fine.cell_m < DRIFT_SQUARE_M else 0)
+        margin = fine.cells_for(DRIFT_SQUARE_M) if self.trust and self.drift and fine.cell_m < DRIFT_SQUARE_M else 0
+        working = fine.padded(margin)
         is_open = scene.open_ground(working)
+        shown = is_open[working.slices_of(fine)].copy() if factor == 1 else scene.open_ground(tile)
+        if wanted is not None:
+            is_open &= np.pad(wanted.repeat(factor, 0).repeat(factor, 1), margin)
 
         def features(names: Sequence[str], situation: Situation) -> Floats:
-            return registry.on_grid(names, scene, working, situation)[:, is_open].T
+            return registry.in_cells(names, scene, working, is_open, situation)
 
         bands = np.full((self.band_count, *working.shape), np.nan, np.float32)
-        bands[:, is_open] = self._mean_over_weather(features, working.centres()[is_open.ravel()])
+        bands[:, is_open] = self._mean_over_weather(features, working.centres(is_open))
         bands = block_mean(bands[(slice(None), *working.slices_of(fine))], factor)
-        bands[:, ~scene.open_ground(tile)] = np.nan
+        bands[:, ~shown] = np.nan
+        return bands
+
+    def finished_on(self, bands: Floats, tile: Grid, edges: Edges | None = None) -> Floats:
         background = self.background.read(tile) if isinstance(self.background, Raster) else None
         return self._finished(bands, background, edges.runs_off(tile.centres()).reshape(tile.shape) if edges else None)
+
+    def reached(self, edits: Edits, grid: Grid) -> Mask:
+        """At least the cells whose concentration the edits can change."""
+        factor, winds = subdivision(grid, self.model.cell_m), {s.wind_from_deg: s for s, _ in self.situations}
+        fine = grid.subdivided(factor)
+        cells = edits.within_reach(fine, 0)
+        for situation in winds.values():
+            cells |= registry.reached(self.model.features, edits, fine, situation)
+        return cells.reshape(grid.rows, factor, grid.columns, factor).any(axis=(1, 3))
 
     def at_points(self, scene: Scene, xy: Floats, progress: Progress = silent) -> Floats:
         """(band, point). A model of maps gives NaN inside buildings, and elsewhere the value of its map."""
@@ -192,7 +215,8 @@ class Prediction:
         if not self.trust:
             return (predicted * scale)[None]
         lower, upper = fitted.interval(predicted)
-        dissimilarity, drift = fitted.dissimilarity(own), fitted.drift(own, predicted, xy)
+        dissimilarity = fitted.dissimilarity(own)
+        drift = fitted.drift(own, predicted, xy) if self.drift else np.full(len(own), np.nan)
         return np.stack([predicted * scale, lower * scale, upper * scale, dissimilarity, dissimilarity, drift * scale])
 
     def _finished(self, bands: Floats, mapped_background: Floats | None, runs_off: Mask | None) -> Floats:
@@ -202,6 +226,7 @@ class Prediction:
             raise InputError(
                 "The background raster does not cover the whole area. Choose a smaller extent, or a value."
             )
+        bands = bands.copy()
         amounts = bands[:3]
         amounts[...] = no2_from_nox(amounts + nox_from_no2(background)) if self.to_no2 else amounts + background
         if self.trust:

@@ -1,7 +1,8 @@
 """Rebuilds resources/builtin.airform from the simulated plans: `tools/in-env python -m tools.build_builtin`.
 
-The model is the solver's concentration times a log-linear ratio. Its interval, its training range, its change threshold
-and the scores on its card come from predictions of each site by a ratio that was fitted to the other sites.
+The model is the solver's concentration times a log-linear ratio. Its interval, its training range and the scores on its
+card come from predictions of each site by a ratio that was fitted to the other sites. Its change threshold comes from
+the test site alone, whose pair of plans is new to the solver's constants too.
 """
 
 import sys
@@ -35,7 +36,7 @@ from . import SHARED_DATA, headless
 
 RUNS = SHARED_DATA / "plans" / "runs_all.csv"
 TEST_SITE = "b"
-"""No constant of the solver and no choice of design has seen it."""
+"""No constant of the solver was fitted to it."""
 CELL_M = 2.0
 ROBUST_SCALE = 0.4
 """Beyond this `misfit`, the loss grows only linearly, so that spikes of trapped particles cannot steer a fit."""
@@ -181,6 +182,7 @@ def fit_with_trust(cases: Sequence[Case]) -> Fitted:
 def build(cases: Sequence[Case]) -> Model:
     ratios = held_out_ratios(cases)
     maps = [case.predicted(ratios[site_of(case.run)]) for case in cases]
+    tested = [(case, values) for case, values in zip(cases, maps, strict=True) if site_of(case.run) == TEST_SITE]
     return Model(
         fit_with_trust(cases),
         Quantity("NOx", "ug/m3", "hour", includes_background=False),
@@ -188,7 +190,7 @@ def build(cases: Sequence[Case]) -> Model:
         cell_m=CELL_M,
         ratio_to=CONCENTRATION,
         wind_speed_m_s=WIND_SPEED_M_S,
-        change_threshold=ChangeThreshold.calibrate(*block_changes(cases, maps)),
+        change_threshold=ChangeThreshold.calibrate(*block_changes(*zip(*tested, strict=True))),
     )
 
 
@@ -207,7 +209,8 @@ def _card(cases: Sequence[Case], maps: Sequence[Floats]) -> Card:
         ),
         method="a coarse 3-D solve of wind and dispersion among the buildings, times a fitted log-linear ratio",
         validated_on=(
-            f"site {TEST_SITE}, a Helsinki district that neither the solver's constants nor the ratio had seen. R2 is "
+            f"site {TEST_SITE}, a Helsinki district to which neither the solver's constants nor the ratio were "
+            "fitted. R2 is "
             "the median over runs. The other sites were held out from the ratio only, and e and f are in Tokyo"
         ),
         scores={**by_site[TEST_SITE], "RMSE": score(truth, predicted).rmse, **others},

@@ -30,19 +30,23 @@ class ChangeThreshold:
 
     @classmethod
     def calibrate(cls, true_change: Floats, predicted_change: Floats, level: Floats) -> ChangeThreshold | None:
-        """From blocks of held-out pairs of plans: the lowest threshold at which 85% of the signs are right."""
+        """From blocks of held-out pairs of plans: the size of change at which 85% of the signs are right.
+
+        Agreement is judged among changes of about one size. Over all larger changes together, the obvious ones would
+        vouch for the doubtful.
+        """
         known = np.isfinite(true_change) & np.isfinite(predicted_change) & (predicted_change != 0)
         if known.sum() < _LEAST_BLOCKS:
             return None
         floor = _FLOOR_OF_MEAN * float(level[known].mean())
         size = np.abs(predicted_change[known]) / (level[known] + floor)
-        order, count = np.argsort(-size), np.arange(1, known.sum() + 1)
-        agreement = np.cumsum((np.sign(true_change) == np.sign(predicted_change))[known][order]) / count
-        passing = np.flatnonzero((agreement >= _WANTED_AGREEMENT) & (count >= _LEAST_BLOCKS))
-        if not len(passing):
+        order = np.argsort(-size)
+        agrees = (np.sign(true_change) == np.sign(predicted_change))[known][order]
+        # Each right sign earns what it is allowed to miss, so the running total peaks where agreement falls to 85%.
+        count = int(np.cumsum(agrees - _WANTED_AGREEMENT).argmax()) + 1
+        if count < _LEAST_BLOCKS or agrees[:count].mean() < _WANTED_AGREEMENT:
             return None
-        last = passing[-1]
-        return cls(float(size[order[last]]), floor, float(agreement[last]), int(count[last]))
+        return cls(float(size[order[count - 1]]), floor, float(agrees[:count].mean()), count)
 
     def __call__(self, level: Floats) -> Floats:
         return self.share * (level + self.floor)

@@ -11,13 +11,16 @@ from itertools import product
 from threading import BoundedSemaphore
 
 import numpy as np
+import shapely
 
-from ..arrays import Floats, Integers, clusters
+from ..arrays import Floats, Integers, Mask, clusters
+from ..edits import Edits
 from ..grid import Grid
+from ..rasterize import paint, polygon_edges
 from ..scene import Scene
 from ..tiling import run_in_order, thread_count
 from .constants import Constants
-from .distant import DISTANT_CELL_M
+from .distant import DISTANT_CELL_M, PLUME_SPREAD
 from .lattice import CELL_M
 from .layout import ROAD_REACH_M, Layout, turned
 from .solution import Probe, Solution
@@ -55,6 +58,20 @@ def read_at(readings: Sequence[Reading], scene: Scene, xy: Floats, wind_from_deg
     for (_, members), weighted in zip(blocks, results, strict=True):
         values[:, members] += weighted
     return values
+
+
+def reached_by(edits: Edits, grid: Grid, wind_from_deg: float) -> Mask:
+    """The cells of the blocks whose windows hold an edit, or lie in the plume of an edited road."""
+    window = np.array(_window_of(np.zeros(2)).bounds)
+    with_plumes = window + ROAD_REACH_M * np.array([-PLUME_SPREAD, 0, PLUME_SPREAD, 1])
+    spans = []
+    for geometries, seen in ((edits.form, window), (edits.roads, with_plumes)):
+        boxes = shapely.bounds(shapely.transform(geometries, partial(turned, wind_from_deg=wind_from_deg)))
+        first, last = np.ceil((boxes[:, :2] - seen[2:]) / _STRIDE_M), np.floor((boxes[:, 2:] - seen[:2]) / _STRIDE_M)
+        spans.append(np.hstack([first * _STRIDE_M - _HALF_M, last * _STRIDE_M + _HALF_M]))
+    held = shapely.box(*np.unique(np.vstack(spans), axis=0).T)
+    edges = polygon_edges(shapely.transform(held, partial(turned, wind_from_deg=-wind_from_deg)))
+    return paint(edges, np.ones(len(held), np.float32), grid) > 0
 
 
 def _window_of(centre: Floats) -> Grid:

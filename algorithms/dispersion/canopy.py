@@ -1,6 +1,7 @@
 """Buildings and roads as the solver sees them: the open share of each cell and face, and each cell's emission."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -30,34 +31,42 @@ SUBCELL_M = CELL_M / SUBCELLS
 _ROAD_SPREAD_M = 1.5
 
 
+class Ground(NamedTuple):
+    """On subcells, (along, across). It is all that a solve depends on."""
+
+    heights_m: Floats
+    emissions_ug_s: Floats
+
+    @classmethod
+    def of(cls, layout: Layout, window: Grid) -> "Ground":
+        subcells = window.subdivided(SUBCELLS)
+        heights_m = paint(layout.walls, layout.heights_m.astype(np.float32), subcells)
+        on_centre_lines = sum_lengths(layout.roads, layout.emissions_ug_m_s, subcells).astype(np.float32)
+        return cls(heights_m, gaussian_filter(on_centre_lines, _ROAD_SPREAD_M / SUBCELL_M))
+
+
 @dataclass(frozen=True)
 class Canopy:
-    """The subcell arrays are (along, across). The others are on the lattice."""
-
-    subcell_heights_m: Floats
-    subcell_emissions_ug_s: Floats
+    ground: Ground
     open_cells: Floats
     open_faces: Faces
 
     @classmethod
-    def of(cls, layout: Layout, window: Grid) -> "Canopy":
-        subcells = window.subdivided(SUBCELLS)
-        heights_m = paint(layout.walls, layout.heights_m.astype(np.float32), subcells)
-        on_centre_lines = sum_lengths(layout.roads, layout.emissions_ug_m_s, subcells).astype(np.float32)
-        return cls(heights_m, gaussian_filter(on_centre_lines, _ROAD_SPREAD_M / SUBCELL_M), *_openings(heights_m))
+    def of(cls, ground: Ground) -> "Canopy":
+        return cls(ground, *_openings(ground.heights_m))
 
     def emissions_ug_s(self, lowest_layer_share: float) -> Floats:
         """Each cell's emission. That of a road under a building comes out at the roof."""
         emissions = np.zeros_like(self.open_cells)
-        is_covered = self.subcell_heights_m > 0
-        in_the_open = coarsened(np.where(is_covered, 0, self.subcell_emissions_ug_s), SUBCELLS) * SUBCELLS**2
+        is_covered = self.ground.heights_m > 0
+        in_the_open = coarsened(np.where(is_covered, 0, self.ground.emissions_ug_s), SUBCELLS) * SUBCELLS**2
         emissions[:, 0] = lowest_layer_share * in_the_open
         emissions[:, STREET_LAYER] = (1 - lowest_layer_share) * in_the_open
-        row, column = np.nonzero(is_covered & (self.subcell_emissions_ug_s > 0))
-        layer = np.searchsorted(HEIGHT_M[:, 0], self.subcell_heights_m[row, column])
+        row, column = np.nonzero(is_covered & (self.ground.emissions_ug_s > 0))
+        layer = np.searchsorted(HEIGHT_M[:, 0], self.ground.heights_m[row, column])
         below_top = layer < len(THICKNESS_M)
         row, layer, column = row[below_top], layer[below_top], column[below_top]
-        np.add.at(emissions, (row // SUBCELLS, layer, column // SUBCELLS), self.subcell_emissions_ug_s[row, column])
+        np.add.at(emissions, (row // SUBCELLS, layer, column // SUBCELLS), self.ground.emissions_ug_s[row, column])
         return emissions
 
 

@@ -16,8 +16,9 @@ from .layout import ROAD_REACH_M, Layout
 DISTANT_CELL_M = 20.0
 _FADES_FROM_M = 600.0
 _ROWS = round(ROAD_REACH_M / DISTANT_CELL_M)
-_COLUMNS = _ROWS // 3
-"""To each side. Little of a plume lies farther out."""
+PLUME_SPREAD = 1 / 3
+"""To each side, as a share of the reach. Little of a plume lies farther out."""
+_COLUMNS = int(_ROWS * PLUME_SPREAD)
 
 
 def distant_ug_m3(layout: Layout, window: Grid) -> Floats:

@@ -52,7 +52,7 @@ def solve_flow(canopy: Canopy, constants: Constants) -> Flow:
     velocities = [np.zeros_like(share) for share in canopy.open_faces]
     velocities[ALONG] += WIND_SPEED_M_S * (HEIGHT_M / 10) ** constants.profile_exponent * (canopy.open_faces[ALONG] > 0)
     areas_m2: Faces = [share * area for share, area in zip(canopy.open_faces, FACE_AREA_M2, strict=True)]
-    if canopy.subcell_heights_m.any():
+    if canopy.ground.heights_m.any():
         velocities = _march(velocities, areas_m2, canopy, constants)
     centres: list[Floats] = [
         between(velocities[axis] * share, axis) / np.maximum(between(share, axis), 0.05)

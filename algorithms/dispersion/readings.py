@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter
 
 from ..arrays import Floats
 from .canopy import SUBCELL_M, SUBCELLS
-from .lattice import CELL_M, STREET_LAYER, coarsened
+from .lattice import CELL_M, coarsened
 from .solution import Probe
 
 _FRESH_S_M = 3.0
@@ -19,8 +19,8 @@ _CLEAN_SHARE = 1e-3
 
 def fresh_share(probe: Probe, distance_m: float) -> Floats:
     """From 0 to 1: how far the emission a little upstream outweighs the concentration here."""
-    canopy = probe.solution.canopy
-    in_the_open_ug_s = np.where(canopy.subcell_heights_m > 0, 0, canopy.subcell_emissions_ug_s)
+    ground = probe.solution.ground
+    in_the_open_ug_s = np.where(ground.heights_m > 0, 0, ground.emissions_ug_s)
     fresh = probe.upstream(distance_m).subcells(in_the_open_ug_s) * (_FRESH_S_M / SUBCELL_M**2)
     return fresh / (fresh + probe.concentration_ug_m3 + _clean_ug_m3(probe))
 
@@ -33,23 +33,23 @@ def upstream_share(probe: Probe, distance_m: float) -> Floats:
 
 def nearby_speed_m_s(probe: Probe, scale_m: float) -> Floats:
     """The mean over the open ground around."""
-    is_open, speed = probe.solution.canopy.open_cells[:, STREET_LAYER], probe.solution.flow.speed_m_s[:, STREET_LAYER]
+    is_open, speed = probe.solution.street.open_share, probe.solution.street.speed_m_s
     return probe.cells(_smoothed(speed * is_open, scale_m) / (_smoothed(is_open, scale_m) + 1e-4))
 
 
 def wall_share(probe: Probe, scale_m: float) -> Floats:
     """The built share of the ground, from subcells: a half at a straight wall."""
-    is_built = (probe.solution.canopy.subcell_heights_m > 0).astype(np.float32)
+    is_built = (probe.solution.ground.heights_m > 0).astype(np.float32)
     return probe.subcells(gaussian_filter(is_built, scale_m / SUBCELL_M))
 
 
 def built_share(probe: Probe, scale_m: float) -> Floats:
-    return probe.cells(_smoothed(1 - probe.solution.canopy.open_cells[:, STREET_LAYER], scale_m))
+    return probe.cells(_smoothed(1 - probe.solution.street.open_share, scale_m))
 
 
 def mean_height_m(probe: Probe, scale_m: float) -> Floats:
     """Open ground counts as zero."""
-    heights_m = coarsened(probe.solution.canopy.subcell_heights_m, SUBCELLS)
+    heights_m = coarsened(probe.solution.ground.heights_m, SUBCELLS)
     return probe.cells(_smoothed(heights_m, scale_m))
 
 
@@ -58,4 +58,4 @@ def _smoothed(layer: Floats, scale_m: float) -> Floats:
 
 
 def _clean_ug_m3(probe: Probe) -> float:
-    return _CLEAN_SHARE * float(probe.solution.near_ug_m3[:, STREET_LAYER].mean()) + 1e-30
+    return _CLEAN_SHARE * float(probe.solution.street.near_ug_m3.mean()) + 1e-30

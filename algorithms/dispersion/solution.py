@@ -7,13 +7,11 @@ from scipy.sparse import csr_matrix
 
 from ..arrays import Floats
 from ..grid import Grid
-from .canopy import SUBCELLS, Canopy
+from .canopy import SUBCELLS, Ground
 from .constants import Constants
 from .distant import DISTANT_CELL_M, distant_ug_m3
-from .flow import solve_flow
-from .lattice import STREET_LAYER
 from .layout import Layout
-from .transport import solve_transport
+from .street import street_of
 
 _FAINT_WIND_M_S = 0.5
 
@@ -21,10 +19,8 @@ _FAINT_WIND_M_S = 0.5
 class Solution:
     def __init__(self, layout: Layout, window: Grid, constants: Constants) -> None:
         self.window = window
-        self.canopy = Canopy.of(layout, window)
-        self.flow = solve_flow(self.canopy, constants)
-        self.near_ug_m3 = solve_transport(self.canopy, self.flow, constants)
-        """On the lattice, from the roads inside the window."""
+        self.ground = Ground.of(layout, window)
+        self.street = street_of(self.ground, constants)
         self.distant_ug_m3 = distant_ug_m3(layout, window)
 
 
@@ -44,15 +40,13 @@ class Probe:
     @cached_property
     def concentration_ug_m3(self) -> Floats:
         from_distant = _interpolation(Grid.over(self.solution.window.bounds, DISTANT_CELL_M), self.places)
-        return (
-            self.cells(self.solution.near_ug_m3[:, STREET_LAYER]) + from_distant @ self.solution.distant_ug_m3.ravel()
-        )
+        return self.cells(self.solution.street.near_ug_m3) + from_distant @ self.solution.distant_ug_m3.ravel()
 
     @cached_property
     def wind_m_s(self) -> Floats:
         """(x or y, place) at street level. Undisturbed, it blows towards falling y."""
-        along, _, across = self.solution.flow.centre_velocities_m_s
-        return np.array([self.cells(across[:, STREET_LAYER]), -self.cells(along[:, STREET_LAYER])])
+        street = self.solution.street
+        return np.array([self.cells(street.across_m_s), -self.cells(street.along_m_s)])
 
     @cached_property
     def speed_m_s(self) -> Floats:
@@ -65,9 +59,7 @@ class Probe:
     @cached_property
     def _from_cells(self) -> csr_matrix:
         # Weighting by open share keeps the empty insides of buildings out of the values beside a wall.
-        return _interpolation(
-            self.solution.window, self.places, self.solution.canopy.open_cells[:, STREET_LAYER] + 1e-3
-        )
+        return _interpolation(self.solution.window, self.places, self.solution.street.open_share + 1e-3)
 
 
 def _interpolation(grid: Grid, places: Floats, cell_weights: Floats | None = None) -> csr_matrix:

@@ -7,7 +7,8 @@ from enum import Enum
 
 import numpy as np
 
-from ..arrays import Floats, bounds_of, compact_groups
+from ..arrays import Floats, Mask, bounds_of, compact_groups
+from ..edits import Edits
 from ..grid import Grid
 from ..scene import Scene
 from ..weather import Situation
@@ -69,6 +70,32 @@ class Family(ABC):
     def at_points(self, names: Sequence[str], scene: Scene, xy: Floats, situation: Situation) -> Sequence[Floats]:
         """One value a point for each name. Unless a family knows better, the value of the 2 m cell under the point."""
         return list(sample_cells(lambda grid: self.on_grid(names, scene, grid, situation), len(names), xy, 2.0))
+
+    def in_cells(
+        self, names: Sequence[str], scene: Scene, grid: Grid, wanted: Mask, situation: Situation
+    ) -> Sequence[Floats]:
+        """One value for each wanted cell, for each name."""
+        return [values[wanted] for values in self.on_grid(names, scene, grid, situation)]
+
+    def reached(self, names: Sequence[str], edits: Edits, grid: Grid, situation: Situation) -> Mask:
+        """At least the cells whose values the edits can change."""
+        reach_m = max(feature.reach_m for name in names if (feature := self.describe(name)))
+        return edits.within_reach(grid, 1.1 * reach_m + 2 * grid.cell_m)
+
+
+class PointFamily(Family):
+    """A family whose grids are its values at the cells' centres, so that a cell that is not wanted costs nothing."""
+
+    @abstractmethod
+    def at_points(self, names: Sequence[str], scene: Scene, xy: Floats, situation: Situation) -> Sequence[Floats]: ...
+
+    def on_grid(self, names: Sequence[str], scene: Scene, grid: Grid, situation: Situation) -> Sequence[Floats]:
+        return [values.reshape(grid.shape) for values in self.at_points(names, scene, grid.centres(), situation)]
+
+    def in_cells(
+        self, names: Sequence[str], scene: Scene, grid: Grid, wanted: Mask, situation: Situation
+    ) -> Sequence[Floats]:
+        return self.at_points(names, scene, grid.centres(wanted), situation)
 
 
 def sample_cells(on_grid: Callable[[Grid], Iterable[Floats]], bands: int, xy: Floats, cell_m: float) -> Floats:

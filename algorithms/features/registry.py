@@ -8,7 +8,8 @@ from importlib import import_module
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
+from ..edits import Edits
 from ..errors import InputError
 from ..grid import Grid
 from ..scene import Scene
@@ -44,6 +45,20 @@ def on_grid(names: Sequence[str], scene: Scene, grid: Grid, situation: Situation
     return _gather(names, grid.shape, lambda family, own: family.on_grid(own, scene, grid, situation))
 
 
+def in_cells(names: Sequence[str], scene: Scene, grid: Grid, wanted: Mask, situation: Situation) -> Floats:
+    """An array of (wanted cell, feature)."""
+    shape = (int(wanted.sum()),)
+    return _gather(names, shape, lambda family, own: family.in_cells(own, scene, grid, wanted, situation)).T
+
+
+def reached(names: Sequence[str], edits: Edits, grid: Grid, situation: Situation) -> Mask:
+    """At least the cells where the edits can change one of the features."""
+    cells = np.zeros(grid.shape, bool)
+    for family, own in _by_family(names).items():
+        cells |= family.reached([names[position] for position in own], edits, grid, situation)
+    return cells
+
+
 def at_points(names: Sequence[str], scene: Scene, xy: Floats, situation: Situation) -> Floats:
     """An array of (point, feature)."""
     if not len(xy):
@@ -56,13 +71,17 @@ def _gather(
 ) -> Floats:
     # Single precision halves the memory, and rounds away the dust that would make a tree's split depend on the tiling.
     stack = np.empty((len(names), *shape), np.float32)
-    positions: defaultdict[Family, list[int]] = defaultdict(list)
-    for position, name in enumerate(names):
-        positions[_find(name)[0]].append(position)
-    for family, own in positions.items():
+    for family, own in _by_family(names).items():
         for position, values in zip(own, evaluate(family, [names[position] for position in own]), strict=True):
             stack[position] = values
     return stack
+
+
+def _by_family(names: Sequence[str]) -> dict[Family, list[int]]:
+    positions: defaultdict[Family, list[int]] = defaultdict(list)
+    for position, name in enumerate(names):
+        positions[_find(name)[0]].append(position)
+    return positions
 
 
 @cache

@@ -92,13 +92,13 @@ class Applicability:
 
     def __call__(self, features: Floats) -> Floats:
         """The distance to the training data, as a multiple of the threshold: in range up to 1."""
-        reference, scaled = self.reference.astype(float), self.scaling(features) * self.weights
-        lengths, squares = np.einsum("ij,ij->i", reference, reference), np.empty(len(features))
-        against = np.vstack([-2 * reference.T, lengths])
-        rows = np.column_stack([scaled, np.ones(len(scaled))])
+        scaled = self.scaling(features) * self.weights
+        # Single precision is enough to find the nearest row, though not to measure how near it is.
+        against = np.vstack([-2 * self.reference.T, (self.reference**2).sum(axis=1)], dtype=np.float32)
+        rows, nearest = np.column_stack([scaled, np.ones(len(scaled))]).astype(np.float32), np.empty(len(scaled), int)
         for start in range(0, len(rows), _CHUNK_ROWS):
-            squares[start : start + _CHUNK_ROWS] = (rows[start : start + _CHUNK_ROWS] @ against).min(axis=1)
-        return np.sqrt(np.maximum(squares + np.einsum("ij,ij->i", scaled, scaled), 0)) / self.threshold
+            nearest[start : start + _CHUNK_ROWS] = (rows[start : start + _CHUNK_ROWS] @ against).argmin(axis=1)
+        return np.linalg.norm(scaled - self.reference[nearest], axis=1) / self.threshold
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,6 +57,8 @@ class SceneReader:
     rasters: list[RasterSource] = field(default_factory=list)
     extent: Placed | None = None
     needs_heights: bool = True
+    plan: str = ""
+    """The ending of the field parameters that, where given, take the place of the usual ones."""
 
     @classmethod
     def of(cls, job: Job, others: Sequence[Placed] = (), preferred: Crs | None = None) -> SceneReader:
@@ -154,6 +156,9 @@ class SceneReader:
             raise InputError(f"Traffic gives the emissions of lines, and '{vector.name}' holds points or polygons.")
         return clean_sources(shapes, self._emissions(table, fields[0]), None, None, None, vector.name, self.job.notes)
 
+    def _field(self, parameter: str) -> str:
+        return self.job.text(parameter + self.plan) or self.job.text(parameter)
+
     def _emissions(self, table: Table, emission_field: str, class_field: str = "") -> Floats | None:
         """From the emission field, else traffic times the emission factor, else the road class."""
         job, emissions = self.job, None
@@ -176,7 +181,7 @@ class SceneReader:
         surface, terrain = (
             RasterSource.of(job, name).band(self.frame) if job.given(name) else None for name in ("SURFACE", "TERRAIN")
         )
-        fields = job.text("HEIGHT_FIELD"), job.text("FLOORS_FIELD")
+        fields = self._field("HEIGHT_FIELD"), self._field("FLOORS_FIELD")
         if not any(fields) and surface is None and self.needs_heights:
             fields = vector.find(*HEIGHT_NAMES), vector.find(*FLOORS_NAMES)
             job.notes += [
@@ -196,7 +201,7 @@ class SceneReader:
         job, vector = self.job, self.vectors.get("ROADS")
         if vector is None:
             return None
-        emission, road_class = job.text("EMISSION_FIELD"), job.text("ROAD_CLASS_FIELD")
+        emission, road_class = self._field("EMISSION_FIELD"), job.text("ROAD_CLASS_FIELD")
         counts = list(dict.fromkeys(filter(None, (job.text("TRAFFIC_FIELD"), *job.texts("COUNT_FIELDS")))))
         if not (emission or road_class or counts) and job.algorithm.parameterDefinition("ROAD_CLASS_FIELD"):
             road_class = vector.find(*CLASS_NAMES)

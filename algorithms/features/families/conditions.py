@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats
-from ...grid import Grid
 from ...scene import Scene
 from ...tables.times import day_of_year, hour_of_day, is_weekend
 from ...weather import Situation
-from ..feature import Family, Feature, Need
+from ..feature import Feature, Need, PointFamily
 
 CONDITIONS = {
     feature.name: feature
@@ -29,12 +28,9 @@ CONDITIONS = {
 }
 
 
-class Conditions(Family):
+class Conditions(PointFamily):
     def describe(self, name: str) -> Feature | None:
         return CONDITIONS.get(name)
-
-    def on_grid(self, names: Sequence[str], scene: Scene, grid: Grid, situation: Situation) -> Sequence[Floats]:
-        return [values.reshape(grid.shape) for values in self.at_points(names, scene, grid.centres(), situation)]
 
     def at_points(self, names: Sequence[str], scene: Scene, xy: Floats, situation: Situation) -> Sequence[Floats]:
         weather = situation.wind_from_deg, situation.wind_speed_m_s, np.array([situation.time], "datetime64[s]")

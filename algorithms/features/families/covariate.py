@@ -14,14 +14,14 @@ from ...scene import Scene
 from ...spatial.circles import disc_sums, interpolate_points
 from ...tables.table import named
 from ...weather import Situation
-from ..feature import NUMBER, Family, Feature, Need
+from ..feature import NUMBER, Feature, Need, PointFamily
 
 _NAME = re.compile(rf"(?:value|mean_{NUMBER}):(.+)", re.DOTALL)
 _CELLS_IN_RADIUS = 6
 _LATTICE_CELLS = 150
 
 
-class Covariate(Family):
+class Covariate(PointFamily):
     def describe(self, name: str) -> Feature | None:
         if not (match := _NAME.fullmatch(name)):
             return None
@@ -29,9 +29,6 @@ class Covariate(Family):
         if radius is None:
             return Feature(name, subject, "-", (Need.VALUE,), subject=subject)
         return Feature(name, f"Mean {subject} within {radius} m", "-", (Need.RASTER,), subject=subject)
-
-    def on_grid(self, names: Sequence[str], scene: Scene, grid: Grid, situation: Situation) -> Sequence[Floats]:
-        return [values.reshape(grid.shape) for values in self.at_points(names, scene, grid.centres(), situation)]
 
     def at_points(self, names: Sequence[str], scene: Scene, xy: Floats, situation: Situation) -> Sequence[Floats]:
         return [_evaluate(name, scene, xy, situation) for name in names]

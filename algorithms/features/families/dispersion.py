@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ...arrays import Floats
+from ...arrays import Floats, Mask
 from ...dispersion import readings
-from ...dispersion.blocks import REACH_M, Reading, read_at
+from ...dispersion.blocks import REACH_M, Reading, reached_by, read_at
+from ...edits import Edits
 from ...errors import InputError
 from ...grid import Grid
 from ...scene import Scene
 from ...weather import Situation
-from ..feature import Family, Feature, Need
+from ..feature import Feature, Need, PointFamily
 
 
 class _Entry(NamedTuple):
@@ -45,18 +46,22 @@ RATIO_FEATURES = tuple(name for name in _ENTRIES if name != CONCENTRATION)
 _NEEDS = (Need.BUILDINGS, Need.ROADS, Need.EMISSIONS, Need.WIND_DIRECTION)
 
 
-class Dispersion(Family):
+class Dispersion(PointFamily):
     def describe(self, name: str) -> Feature | None:
         entry = _ENTRIES.get(name)
         return None if entry is None else Feature(name, entry.label, entry.unit, _NEEDS, REACH_M, sign=entry.sign)
 
-    def on_grid(self, names: Sequence[str], scene: Scene, grid: Grid, situation: Situation) -> Sequence[Floats]:
-        return [values.reshape(grid.shape) for values in self.at_points(names, scene, grid.centres(), situation)]
-
     def at_points(self, names: Sequence[str], scene: Scene, xy: Floats, situation: Situation) -> Sequence[Floats]:
-        if situation.wind_from_deg is None:
-            raise InputError("The dispersion features need a wind direction.")
-        return list(read_at([_ENTRIES[name].read for name in names], scene, xy, situation.wind_from_deg))
+        return list(read_at([_ENTRIES[name].read for name in names], scene, xy, _direction(situation)))
+
+    def reached(self, names: Sequence[str], edits: Edits, grid: Grid, situation: Situation) -> Mask:
+        return reached_by(edits, grid, _direction(situation))
+
+
+def _direction(situation: Situation) -> float:
+    if situation.wind_from_deg is None:
+        raise InputError("The dispersion features need a wind direction.")
+    return situation.wind_from_deg
 
 
 FAMILY = Dispersion()

@@ -12,13 +12,12 @@ import numpy as np
 import shapely
 
 from ...arrays import Floats, Geometries, bounds_of, widened
-from ...grid import Grid
 from ...rasterize import line_segments
 from ...scene import Scene
 from ...spatial.line_integrals import integrate_lines
 from ...spatial.shapes import Lines
 from ...weather import Situation
-from ..feature import Family, Feature, Need
+from ..feature import Feature, Need, PointFamily
 from ..road_weights import road_weights
 
 _NAME = re.compile(r"(road_distance|road_near)(:.+)?|(source_distance|traffic_near):.+", re.DOTALL)
@@ -27,7 +26,7 @@ _SOFTENING_M = 5.0
 _FARTHEST_M = {"road": 500.0, "source": 3000.0}
 
 
-class Proximity(Family):
+class Proximity(PointFamily):
     def describe(self, name: str) -> Feature | None:
         if not _NAME.fullmatch(name):
             return None
@@ -47,9 +46,6 @@ class Proximity(Family):
         return Feature(
             name, f"Nearness of {what}", "vehicles/m" if kind == "traffic" else "1/m", needs, _NEAR_M, subject, 1
         )
-
-    def on_grid(self, names: Sequence[str], scene: Scene, grid: Grid, situation: Situation) -> Sequence[Floats]:
-        return [values.reshape(grid.shape) for values in self.at_points(names, scene, grid.centres(), situation)]
 
     def at_points(self, names: Sequence[str], scene: Scene, xy: Floats, situation: Situation) -> Sequence[Floats]:
         values = {name: _distance(scene, xy, *_parts(name)[::2]) for name in names if _parts(name)[1] == "distance"}
