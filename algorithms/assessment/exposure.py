@@ -1,0 +1,109 @@
+"""What people breathe. A street-level map has no values in buildings, so residents get the nearest open ground's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import ndimage
+
+from ..arrays import Floats, bounds_of, compact_groups, widened
+from ..errors import InputError
+from ..grid import Grid
+from ..overview import Overview
+from ..progress import Progress, silent
+from ..rasters import Raster
+from ..tiling import run_in_order
+from .population import Population
+
+OUTDOORS_M = 100.0
+"""A place that is farther than this from any value has none."""
+_TILE_CELLS = 1024
+_CURVE_STEPS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    mean: float
+    highest: float
+    area_m2: float
+    people: float
+    people_unmapped: float
+    """Within the map's extent, but far from any value."""
+    weighted_mean: float
+    area_above_m2: Floats
+    people_above: Floats
+    """For each limit."""
+    curve: Floats
+    """(level or people at that level or above, step)"""
+    overview: Overview
+
+
+def assess_exposure(
+    concentration: Raster,
+    population: Population | None,
+    limits: Sequence[float] = (),
+    background: float = 0.0,
+    progress: Progress = silent,
+) -> Exposure:
+    grid, above = concentration.grid, np.array(limits, dtype=float)[:, None]
+    tiles, overview = grid.tiles(_TILE_CELLS), Overview(grid, 1)
+    jobs = (partial(_read_tile, concentration, population, tile) for tile in tiles)
+    totals, exceeding, highest, steps = np.zeros(5), np.zeros((2, len(above))), -np.inf, []
+    for tile, (values, breathed, people) in zip(tiles, run_in_order(jobs, len(tiles), progress), strict=True):
+        overview.add(tile, values[None] + background)
+        known, housed = values[np.isfinite(values)] + background, np.isfinite(breathed) & (people > 0)
+        levels, counts = breathed[housed] + background, people[housed]
+        totals += len(known), known.sum(), counts.sum(), people[~housed].sum(), levels @ counts
+        exceeding += (known > above).sum(axis=1), (levels > above) @ counts
+        highest = max(highest, known.max(initial=-np.inf))
+        steps.append(_in_steps(levels, counts))
+    cells, level_sum, people_sum, unmapped, dose = totals.tolist()
+    if not cells:
+        raise InputError("The concentration map has no values.")
+    if population and not people_sum:
+        raise InputError("Nobody lives on the map. Check the population's field, and each layer's coordinate system.")
+    levels, counts = _in_steps(*np.hstack(steps))
+    return Exposure(
+        mean=level_sum / cells,
+        highest=float(highest),
+        area_m2=cells * grid.cell_m**2,
+        people=people_sum if population else np.nan,
+        people_unmapped=unmapped,
+        weighted_mean=dose / people_sum if population else np.nan,
+        area_above_m2=exceeding[0] * grid.cell_m**2,
+        people_above=exceeding[1] if population else np.full(len(above), np.nan),
+        curve=np.stack([levels, np.cumsum(counts[::-1])[::-1]]),
+        overview=overview,
+    )
+
+
+def at_receptors(concentration: Raster, xy: Floats) -> Floats:
+    """The value at each point, or for one in a building, that of the nearest open ground. NaN off the map."""
+    whole, values = concentration.grid, np.full(len(xy), np.nan)
+    on_map = np.flatnonzero(whole.locate(xy)[2])
+    for members in compact_groups(xy[on_map], len(xy), _TILE_CELLS * whole.cell_m):
+        points = xy[on_map[members]]
+        window = whole.part_over(widened(bounds_of(points), whole.cell_m))
+        values[on_map[members]] = _read_tile(concentration, None, window)[1][window.locate(points)[:2]]
+    return values
+
+
+def _read_tile(concentration: Raster, population: Population | None, tile: Grid) -> tuple[Floats, Floats, Floats]:
+    """The map, the map with its gaps filled from the nearest value, and the people."""
+    padded = tile.padded(tile.cells_for(OUTDOORS_M))
+    values, inner = concentration.read(padded), padded.slices_of(tile)
+    breathed = values[inner]
+    if np.isnan(breathed).any() and np.isfinite(values).any():
+        cells, nearest = ndimage.distance_transform_edt(np.isnan(values), return_indices=True)
+        is_near = cells[inner] <= max(OUTDOORS_M / tile.cell_m, 1)
+        breathed = np.where(is_near, values[nearest[0][inner], nearest[1][inner]], np.nan)
+    return values[inner], breathed, population.on(tile) if population else np.zeros(tile.shape)
+
+
+def _in_steps(levels: Floats, counts: Floats) -> Floats:
+    """(level or people, step): the people in a few hundred narrow classes, rising."""
+    people, edges = np.histogram(levels, _CURVE_STEPS, weights=counts)
+    return np.stack([(edges[:-1] + edges[1:]) / 2, people])[:, people > 0]
