@@ -80,6 +80,7 @@ class Algorithm(QgsProcessingAlgorithm):
         try:
             with job:
                 self.run_job(job)
+                job.complete()
         except AirFormError as error:
             raise QgsProcessingException(str(error)) from None
         except OSError as error:

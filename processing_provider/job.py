@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QVariant
 
 from ..algorithms.errors import CancelledError, InputError
-from ..algorithms.files import staged
+from ..algorithms.files import Drafts
 from ..algorithms.limits import parse_distances
 from ..algorithms.progress import Progress, stage
 from .resources import tr
@@ -39,7 +39,21 @@ class Job(ExitStack):
         self.notes: list[str] = []
         """What was repaired, dropped or assumed. Whatever is added here reaches the log."""
         self.files_in_use: set[Path] = set()
+        self.layers_in_use: set[tuple[Path, str]] = set()
+        """Files, each with the name of a layer in it, in lower case."""
+        self.drafts = self.enter_context(Drafts())
+        self.added_layers: dict[Path, list[Path]] = {}
+        """For each database that is written to, the drafts of the layers to add."""
+        self.last_steps: list[Callable[[], None]] = []
+        """Changes to databases. They cannot be undone, so they come after the files have moved."""
         self._logged: set[str] = set()
+
+    def complete(self) -> None:
+        """Publishes the outputs. This is the last moment to cancel."""
+        self._advance(1.0)
+        with self.drafts.in_place():
+            for step in self.last_steps:
+                step()
 
     def __exit__(self, *error: Any) -> bool:
         self._log_notes()
@@ -108,7 +122,7 @@ class Job(ExitStack):
         if path.resolve() in self.files_in_use:
             raise InputError(tr("'{}' is already an input or output of this run. Choose another file.").format(path))
         self.files_in_use.add(path.resolve())
-        return self.enter_context(staged(path))
+        return self.drafts.add(path)
 
     def progress(self, start: float = 0.0, end: float = 1.0) -> Progress:
         return stage(self._advance, start, end)

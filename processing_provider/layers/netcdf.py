@@ -1,7 +1,7 @@
 """NetCDF through GDAL's multidimensional interface, which leaves the axes as the file has them."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from osgeo import gdal
 
 from ...algorithms.arrays import Floats
 from ...algorithms.errors import InputError
+from .gdal_errors import raised_as
 
 SIGNATURES = (b"CDF", b"\x89HDF")
 
@@ -45,10 +46,5 @@ class NetCdfFile:
             raw == np.array(np.nan if fill is None else fill, np.result_type(raw, np.float32)), np.nan, raw
         ).astype(float)
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            with gdal.ExceptionMgr():
-                yield
-        except RuntimeError as error:
-            raise InputError(f"'{self.name}' cannot be read as NetCDF: {error}") from error
+    def _reading(self) -> AbstractContextManager[None]:
+        return raised_as(InputError, f"'{self.name}' cannot be read as NetCDF")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from ...algorithms.model import Quantity
 from ..job import Job
 from . import styles
 from .frame import Crs
+from .gdal_errors import ignored, raised_as
 from .rasters import RasterSource
 from .vectors import file_of
 
@@ -50,7 +51,7 @@ class RasterOutput:
             f"TILED={'YES' if grid.columns >= _LEAST_TILED_SIDE else 'NO'}",
         ]
         self._dataset: Any = None
-        job.callback(self._close)
+        job.callback(self._abandon)
         with self._writing():
             driver = gdal.GetDriverByName("GTiff")
             self._dataset = driver.Create(
@@ -94,34 +95,36 @@ class RasterOutput:
         """The style is saved beside the file, so that it also applies when a script or a later project loads it."""
         with self._writing():
             self._dataset.FlushCache()
-            self._close()
+            self._dataset = None
         options = QgsRasterLayer.LayerOptions(False, self._job.context.transformContext())
         options.skipCrsValidation = True
         layer = QgsRasterLayer(str(self._path), "", "gdal", options)
         if not layer.isValid():
             raise OSError(f"'{self._destination}' could not be written whole. The disk may be full.")
         style(layer)
-        layer.saveNamedStyle(str(self._path.with_suffix(".qml")))
+        if _is_free_for_style(Path(self._destination).with_suffix(".qml")):
+            layer.saveNamedStyle(str(self._path.with_suffix(".qml")))
         del layer
         Path(f"{self._path}.aux.xml").unlink(missing_ok=True)
         styles.style_on_loading(self._job, self._destination, style)
 
-    def _close(self) -> None:
-        self._dataset = None
+    def _abandon(self) -> None:
+        with ignored():
+            self._dataset = None
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            with gdal.ExceptionMgr():
-                yield
-        except RuntimeError as error:
-            raise OSError(f"'{self._destination}': {error}") from error
+    def _writing(self) -> AbstractContextManager[None]:
+        return raised_as(OSError, f"'{self._destination}'")
+
+
+def _is_free_for_style(path: Path) -> bool:
+    """A vector layer of the same name keeps its style in the same file."""
+    return not path.is_file() or b"<rasterrenderer" in path.read_bytes()
 
 
 def quantity_of(source: RasterSource) -> Quantity | None:
     """What a raster that AirForm wrote says about its numbers."""
     path = file_of(source.layer)
-    with gdal.ExceptionMgr(False), gdal.quiet_errors():
+    with ignored():
         dataset = gdal.Open(str(path)) if path and path.is_file() else None
     tags = dataset.GetMetadata() if dataset else {}
     pollutant, unit, averaging, background = (tags.get(_tag(part.name)) for part in fields(Quantity))

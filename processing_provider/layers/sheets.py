@@ -6,6 +6,7 @@ from osgeo import gdal
 
 from ...algorithms.errors import InputError
 from ...algorithms.tables.sheets import Row, read_rows
+from .gdal_errors import raised_as
 
 _WORKBOOKS = (".xlsx", ".ods")
 SHEET_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS)
@@ -21,12 +22,14 @@ def sheet_rows(path: Path, sheet: str | None = None) -> list[Row]:
         for kind in ("XLSX", "ODS")
         for key, value in (("HEADERS", "DISABLE"), ("FIELD_TYPES", "STRING"))
     }
-    try:
-        with gdal.ExceptionMgr(), gdal.config_options(options):
-            workbook = gdal.OpenEx(str(path), gdal.OF_VECTOR)
-            layer = workbook.GetLayerByName(sheet) if sheet else workbook.GetLayer(0)
-            columns = range(layer.GetLayerDefn().GetFieldCount())
-            rows = [Row(feature.GetFID(), [feature.GetFieldAsString(index) for index in columns]) for feature in layer]
-    except (RuntimeError, AttributeError) as error:
-        raise InputError(f"'{path.name}' cannot be read as a spreadsheet: {error}") from error
+    with raised_as(InputError, f"'{path.name}' cannot be read as a spreadsheet"), gdal.config_options(options):
+        workbook = gdal.OpenEx(str(path), gdal.OF_VECTOR)
+        names = [workbook.GetLayer(index).GetName() for index in range(workbook.GetLayerCount())]
+        if not names or (sheet and sheet not in names):
+            raise InputError(
+                f"'{path.name}' has no sheet '{sheet or 1}'. Its sheets are: {', '.join(names) or 'none'}."
+            )
+        layer = workbook.GetLayer(names.index(sheet) if sheet else 0)
+        columns = range(layer.GetLayerDefn().GetFieldCount())
+        rows = [Row(feature.GetFID(), [feature.GetFieldAsString(index) for index in columns]) for feature in layer]
     return [row for row in rows if any(map(str.strip, row.cells))]

@@ -56,8 +56,9 @@ class Vector:
             # QGIS names every layer of a GeoPackage that it opens by path after the file.
             self.name = ": ".join(dict.fromkeys((self.name, _uri_parts(layer).get("layerName") or self.name)))
         self.row_limit: int | None = None
-        if self.path:
+        if layer is not None and self.path:
             job.files_in_use.add(self.path.resolve())
+            job.layers_in_use.add((self.path.resolve(), (_uri_parts(layer).get("layerName") or "").casefold()))
 
     @classmethod
     def of(cls, job: Job, parameter: str, expected: Iterable[str] = ()) -> Vector:
