@@ -1,4 +1,4 @@
-"""The plugin's own files, and its translations."""
+"""The plugin's own files, its translations, and how it spells units."""
 
 from pathlib import Path
 
@@ -11,6 +11,10 @@ RESOURCES = Path(__file__).resolve().parents[1] / "resources"
 def tr(text: str) -> str:
     # pylupdate files the calls of a bare tr() under this context.
     return QCoreApplication.translate("@default", text)
+
+
+def pretty_unit(unit: str) -> str:
+    return unit.replace("ug/", "µg/").replace("m3", "m³").replace("m2", "m²")
 
 
 def icon_path(name: str) -> str:

@@ -22,6 +22,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ..job import Job
+from ..resources import pretty_unit
 
 Style = Callable[[Any], object]
 
@@ -29,10 +30,6 @@ Style = Callable[[Any], object]
 POLLUTION = ("#ffffcc", "#fed976", "#fd8d3c", "#e31a1c", "#800026")
 CHANGE = ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b")
 FORM = ("#ffffd9", "#c7e9b4", "#41b6c4", "#225ea8", "#081d58")
-
-
-def pretty_unit(unit: str) -> str:
-    return unit.replace("ug/", "µg/").replace("m3", "m³").replace("m2", "m²")
 
 
 def ramp(colours: tuple[str, ...], low: float, high: float, unit: str = "", band: int = 1) -> Style:
@@ -43,6 +40,10 @@ def ramp(colours: tuple[str, ...], low: float, high: float, unit: str = "", band
             QgsColorRampShader.ColorRampItem(stop, QColor(c), f"{stop:g}")
             for stop, c in zip(stops, colours, strict=True)
         ]
+        if colours is CHANGE:
+            # Where nothing changes, the base map shows through.
+            middle = items[len(items) // 2]
+            middle.color = QColor(*middle.color.getRgb()[:3], 0)
         shading.setColorRampItemList(items)
         legend = QgsColorRampLegendNodeSettings()
         legend.setSuffix(f" {pretty_unit(unit)}" if unit not in ("", "-") else "")
