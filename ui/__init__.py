@@ -1,0 +1,1 @@
+"""The desktop interface. It calls the Processing algorithms in background tasks, and holds no science."""
