@@ -12,6 +12,7 @@ from .assessment.change_threshold import ChangeThreshold
 from .assessment.plan_scores import BLOCK_M, street_cells
 from .errors import InputError
 from .features import registry
+from .features.families.dispersion import MODEL_FEATURES
 from .features.feature import Need
 from .features.requirements import require_inputs
 from .grid import Grid
@@ -35,7 +36,7 @@ PAPER_FEATURES = (
     *("nearest_distance", "nearest_upwindness", "nearest_height", "height_to_width", "crosswind", "courtyard"),
     *("upwind_distance", "upwind_height", "downwind_distance", "downwind_height", "canopy_height"),
 )
-FEATURE_SETS = {"all": PAPER_FEATURES, "paper": PAPER_FEATURES}
+FEATURE_SETS = {"all": (*PAPER_FEATURES, *MODEL_FEATURES), "paper": PAPER_FEATURES}
 
 DEFAULT_ROWS = 48_000
 _TRAPPED_PERCENTILE = 99
@@ -113,8 +114,9 @@ def _sample(run: Run, names: list[str], cell_m: float, rows: int, seed: int) -> 
     factor, features, target, xy = subdivision(grid, cell_m), [], [], []
     for tile in registry.tiles_for(names, grid, factor):
         own, fine = chosen[grid.slices_of(tile)], tile.subdivided(factor)
-        stack = registry.on_grid(names, run.scene, fine, run.situation)
-        stack[:, ~run.scene.open_ground(fine)] = np.nan
+        wanted = own.repeat(factor, 0).repeat(factor, 1) & run.scene.open_ground(fine)
+        stack = np.full((len(names), *fine.shape), np.nan, np.float32)
+        stack[:, wanted] = registry.in_cells(names, run.scene, fine, wanted, run.situation).T
         features.append(block_mean(stack, factor)[:, own].T)
         target.append(truth[grid.slices_of(tile)][own])
         xy.append(tile.centres()[own.ravel()])
@@ -189,9 +191,8 @@ def _paired_blocks(data: Dataset, predicted: Floats, first: Integers, second: In
     block = labels_of(*np.floor(xy[first] / BLOCK_M).T)
     values = data.target[second] - data.target[first], predicted[second] - predicted[first]
     level, sizes = (predicted[first] + predicted[second]) / 2, np.bincount(block)
-    return np.stack([np.bincount(block, column) / sizes for column in (*values, level)])[
-        :, sizes >= _LEAST_ROWS_IN_BLOCK
-    ]
+    means = np.stack([np.bincount(block, column) / sizes for column in (*values, level)])
+    return means[:, sizes >= _LEAST_ROWS_IN_BLOCK]
 
 
 def _grid(run: Run) -> Grid:

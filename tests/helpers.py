@@ -12,6 +12,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QVariant
 
+from airform.algorithms.cleaning.buildings import clean_buildings
+from airform.algorithms.cleaning.sources import clean_sources
+from airform.algorithms.scene import Scene
 from tools import ROOT
 
 SAMPLE = ROOT / "resources" / "sample"
@@ -58,6 +61,24 @@ def layer(kind, geometries, crs=CRS, name="layer", **columns):
 
 def points(*xy, **columns):
     return layer("Point", shapely.points(xy), name="points", **columns)
+
+
+def sample_plan(name, plan=""):
+    """The scene parameters of a sample plan, such as b_built. With `plan` "_B", those of a comparison's plan B."""
+    layers = {f"{part.upper()}{plan}": f"{SAMPLE / name}.gpkg|layername={part}" for part in ("buildings", "roads")}
+    return layers if plan else {**layers, "HEIGHT_FIELD": "height", "EMISSION_FIELD": "nox_kg_km_h"}
+
+
+def sample_scene(name):
+    buildings, roads = (QgsVectorLayer(sample_plan(name)[part]) for part in ("BUILDINGS", "ROADS"))
+    return Scene(
+        clean_buildings(geometries_of(buildings), columns_of(buildings)["height"]),
+        clean_sources(geometries_of(roads), columns_of(roads)["nox_kg_km_h"]),
+    )
+
+
+def geometries_of(source):
+    return shapely.from_wkb([feature.geometry().asWkb().data() for feature in source.getFeatures()])
 
 
 def columns_of(source):
