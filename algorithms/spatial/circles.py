@@ -121,6 +121,6 @@ def _disc_spectrum(radius_cells: float, margin: int, factor: int, shape: tuple[i
     corners = 512
     # A polygon through points of the circle is a little too small.
     radius = radius_cells * math.sqrt(2 * math.pi / corners / math.sin(2 * math.pi / corners))
-    disc = polygon_edges(np.array([shapely.Point(0.5, -0.5).buffer(radius, corners // 4)]))
+    disc = polygon_edges(np.array([shapely.Point(0.5, -0.5).buffer(radius, quad_segs=corners // 4)]))
     cover = sum_areas(disc, np.ones(1), Grid(0, 0, 1, 1, 1).padded(margin).subdivided(factor)) * factor**2
     return fft.rfft2(cover.astype(np.float32), shape).conj()

@@ -111,7 +111,7 @@ class Areas:
 
 def shapes_of(layer: Layer) -> Shapes:
     """The layer's geometries, which must be all of one dimension."""
-    match int(shapely.get_dimensions(layer.geometries).max(initial=1)):
+    match int(shapely.get_dimensions(layer.geometries[0])) if len(layer) else 1:
         case 0:
             return Dots(layer.geometries)
         case 1:
