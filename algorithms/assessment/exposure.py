@@ -56,9 +56,9 @@ def assess_exposure(
         overview.add(tile, values[None] + background)
         known, housed = values[np.isfinite(values)] + background, np.isfinite(breathed) & (people > 0)
         levels, counts = breathed[housed] + background, people[housed]
-        totals += len(known), known.sum(), counts.sum(), people[~housed].sum(), levels @ counts
+        totals += np.array([len(known), known.sum(), counts.sum(), people[~housed].sum(), levels @ counts])
         exceeding += (known > above).sum(axis=1), (levels > above) @ counts
-        highest = max(highest, known.max(initial=-np.inf))
+        highest = float(known.max(initial=highest))
         steps.append(_in_steps(levels, counts))
     cells, level_sum, people_sum, unmapped, dose = totals.tolist()
     if not cells:
