@@ -18,7 +18,12 @@ dependencies:
   - hypothesis
   - ruff
   - mypy
+  - bandit
+  - hatchling
+  - distributed
   - pip
   - pip:
       - pytest-qgis
       - qgis-stubs
+      # Only its type stubs are read, to check our Qt names.
+      - PyQt6

@@ -11,6 +11,9 @@ from .arrays import Bounds, Floats, Integers, Mask
 from .errors import InputError
 from .limits import MAX_CELLS, MIN_CELL_M, require_at_most
 
+NODATA = -9999.0
+"""What stands for NaN in the rasters that AirForm writes."""
+
 # A share of one cell. Extents typed or stored as text miss a whole number of cells by about this much.
 _SNAP = 1e-3
 

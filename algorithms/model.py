@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -28,6 +28,16 @@ class Quantity:
     averaging: str = ""
     """hour, day, month or year."""
     includes_background: bool = False
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """As the metadata of a raster file."""
+        return {f"AIRFORM_{name.upper()}": str(value) for name, value in asdict(self).items()}
+
+    @classmethod
+    def from_tags(cls, tags: Mapping[str, str]) -> Quantity | None:
+        pollutant, unit, averaging, background = (tags.get(name, "") for name in cls().tags)
+        return cls(pollutant, unit, averaging, background == "True") if "AIRFORM_UNIT" in tags else None
 
 
 @dataclass(frozen=True)

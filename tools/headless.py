@@ -1,6 +1,5 @@
 """QGIS with the AirForm provider and no window, for scripts."""
 
-import atexit
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -14,7 +13,6 @@ def start() -> tuple[QgsApplication, Any]:
     if application is None:
         application = QgsApplication([], True)
         application.initQgis()
-        atexit.register(application.exitQgis)
     plugin = import_module("airform").classFactory(None)
     plugin.initProcessing()
     return application, plugin
