@@ -1,0 +1,152 @@
+"""A table's predictor fields, and the columns of numbers that the methods see."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.stats import rankdata
+
+from ..arrays import Floats, Integers, Mask
+from ..errors import InputError
+from ..limits import require_at_most
+from ..modelfile import check
+from ..pollutants import pollutant_in
+from ..tables.table import Table
+from ..tables.times import day_of_year, hour_of_day, is_weekend
+from ..wind_rose import CALM_M_S, DIRECTION_NAMES, SPEED_NAMES
+from .stamps import Stamps
+
+MAX_FIELDS = 200
+
+_CALENDAR_GROUPS = (0, 0, 1, 1, 2)
+_LEAST_STATION_CORRELATION = 0.3
+_WEATHER_WORDS = re.compile(
+    r"(?<![a-z])(t|te?mp|temperature|rh|humidity|dewp?|wind|ws|wspm|speed|pres|pressure|clouds?|rain|precipitation"
+    r"|radiation|solar|mixing|blh|pbl|stability|hour|traffic)(?![a-z]|\d\d)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The columns are one for each of `names`, two for the wind direction, and then those of the calendar."""
+
+    names: tuple[str, ...]
+    stations: tuple[str, ...]
+    """Those of `names` that are concentrations, and so set a map's level."""
+    direction: str
+    speed: str
+    time: str
+    is_dated: bool
+    hour_ending: bool
+
+    def __post_init__(self) -> None:
+        check({*self.stations, self.speed} <= {*self.names, ""}, "its fields do not fit together")
+        check(0 < len(self.read) <= MAX_FIELDS, "it has no fields, or too many")
+
+    @classmethod
+    def choose(
+        cls, table: Table, predictors: Sequence[str], direction: str, time: str, is_dated: bool, hour_ending: bool
+    ) -> Fields:
+        """A wind direction or speed with a usual name is recognised. No field is a station yet."""
+        names = [name for name in dict.fromkeys(map(table.require, predictors)) if not (is_dated and name == time)]
+        among = replace(table, columns=dict.fromkeys(names, ()))
+        direction = table.require(direction) if direction else among.find(*DIRECTION_NAMES) or ""
+        if not names and not direction:
+            raise InputError("Choose at least one predictor field, such as a station or the wind speed.")
+        require_at_most(len({*names, direction} - {""}), MAX_FIELDS, "Predictor fields", "Choose fewer.")
+        plain = tuple(name for name in names if name != direction)
+        speed = among.find(*SPEED_NAMES)
+        return cls(plain, (), direction, speed if speed and speed in plain else "", time, is_dated, hour_ending)
+
+    @property
+    def read(self) -> tuple[str, ...]:
+        """Every field that a table must hold."""
+        return self.names + (self.direction,) * bool(self.direction)
+
+    @property
+    def read_width(self) -> int:
+        """How many columns come before the calendar."""
+        return len(self.names) + 2 * bool(self.direction)
+
+    @property
+    def groups(self) -> Integers:
+        """For each column, its place in `read`. The calendar's hour, season and weekend follow."""
+        calendar = [len(self.read) + group for group in _CALENDAR_GROUPS] * self.is_dated
+        return np.array([*range(len(self.read)), *[len(self.names)] * bool(self.direction), *calendar])
+
+    @property
+    def is_station(self) -> Mask:
+        """For each column."""
+        return np.isin(self.groups, [self.names.index(name) for name in self.stations])
+
+    @property
+    def described(self) -> str:
+        roles = {
+            "Stations": self.stations,
+            "Wind direction": self.read[len(self.names) :],
+            "Other predictors": [name for name in self.names if name not in self.stations],
+        }
+        return " ".join(f"{role}: {listed(names) or 'none'}." for role, names in roles.items())
+
+    def readings(self, table: Table) -> Floats:
+        """The columns before the calendar, with NaN where a value is missing or a station has no field."""
+        absent = [name for name in self.stations if not table.find(name)]
+        if absent and len(absent) < len(self.stations):
+            table.notes.append(f"'{table.name}' has no field for {listed(absent)}, so they count as missing.")
+            table = replace(table, columns={**table.columns, **dict.fromkeys(absent, [None] * len(table))})
+        columns = {name: table.numbers(name) for name in self.names}
+        if not self.direction:
+            return np.column_stack(list(columns.values()))
+        angle = np.radians(table.directions(self.direction))
+        is_calm = np.char.lower(table.texts(self.direction)) == "calm"
+        if self.speed:
+            is_calm |= columns[self.speed] < CALM_M_S
+        return np.column_stack([*columns.values(), *(np.where(is_calm, 0, side(angle)) for side in (np.sin, np.cos))])
+
+    def columns(self, readings: Floats, stamps: Stamps) -> Floats:
+        if not self.is_dated:
+            return readings
+        times = stamps.times if stamps.is_dated else np.full(len(stamps), "NaT", "datetime64[s]")
+        turns = hour_of_day(times) / 24, day_of_year(times) / 365.25
+        circles = [side(2 * np.pi * turn) for turn in turns for side in (np.sin, np.cos)]
+        return np.column_stack([readings, *circles, np.where(np.isnat(times), np.nan, is_weekend(times))])
+
+    def missing(self, columns: Floats) -> Mask:
+        """(row, field of `read`)."""
+        return np.isnan(columns[:, : len(self.read)])
+
+    def without(self, dropped: Sequence[str]) -> Fields:
+        names, stations = (
+            tuple(name for name in group if name not in dropped) for group in (self.names, self.stations)
+        )
+        direction, speed = ("" if name in dropped else name for name in (self.direction, self.speed))
+        return replace(self, names=names, stations=stations, direction=direction, speed=speed)
+
+    def with_stations(self, readings: Floats, levels: Floats, given: Sequence[str]) -> Fields:
+        """Unless they are given, stations are the fields that rise with the maps' `levels` and are not weather."""
+        columns = zip(self.names, readings.T, strict=False)
+        found = (name for name, values in columns if (name in given if given else _is_station(name, values, levels)))
+        return replace(self, stations=tuple(found))
+
+
+def _is_station(name: str, values: Floats, levels: Floats) -> bool:
+    known = np.isfinite(values)
+    values, levels = values[known], levels[known]
+    if not len(values) or np.percentile(values, 10) < 0 or not values.mean() > 0:
+        return False
+    if pollutant_in(name):
+        return True
+    if _WEATHER_WORDS.search(name):
+        return False
+    # A station with a few readings cannot prove itself, and the level gives it little weight.
+    if len(values) < 5 or not np.ptp(values) or not np.ptp(levels):
+        return len(values) < 5
+    return bool(np.corrcoef(rankdata(values), rankdata(levels))[0, 1] > _LEAST_STATION_CORRELATION)
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(f"'{name}'" for name in names)

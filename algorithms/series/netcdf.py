@@ -1,0 +1,53 @@
+"""Which maps a NetCDF file holds, and when each is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from unicodedata import normalize
+
+from ..errors import InputError
+from ..formats.palm import NetCdf
+from ..tables.table import named, simplified
+from ..tables.times import Times
+from .fields import listed
+from .stamps import times_since
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """Of (time, y, x) or (time, level, y, x). As a raster it has a band for each time and level."""
+
+    name: str
+    unit: str
+    level_count: int
+    times: Times | None
+
+    @classmethod
+    def find(cls, file: NetCdf, wanted: str) -> Variable:
+        names = {name: name for name, axes in file.dimensions.items() if len(axes) in (3, 4)}
+        if not names:
+            raise InputError(f"'{file.name}' has no variable of (time, y, x) or (time, level, y, x).")
+        name = named(names, wanted) if wanted else next(iter(names)) if len(names) == 1 else None
+        if name is None:
+            raise InputError(f"Choose the variable of '{file.name}' that holds the maps. It has {listed(list(names))}.")
+        first, *others = axes = file.dimensions[name]
+        if any(_times(file, axis) is not None for axis in others):
+            raise InputError(f"'{name}' of '{file.name}' has the axes {listed(axes)}. Time must be the first.")
+        level_count = len(file.read(name, 0)) if len(axes) == 4 else 1
+        return cls(name, str(file.attributes(name)["units"] or ""), level_count, _times(file, first))
+
+
+def is_same_unit(first: str, second: str) -> bool:
+    """
+    >>> is_same_unit("µg m-3", "ug/m3"), is_same_unit("kg m-3", "ug/m3")
+    (True, False)
+    """
+    spelled = {simplified(normalize("NFKC", unit).replace("\u03bc", "u")) for unit in (first, second)}
+    return len(spelled) == 1
+
+
+def _times(file: NetCdf, axis: str) -> Times | None:
+    if file.dimensions.get(axis) != (axis,):
+        return None
+    attributes = file.attributes(axis)
+    return times_since(file.read(axis), attributes["units"] or "", attributes.get("calendar", ""), file.name)

@@ -1,0 +1,109 @@
+"""An archive of maps and a table of predictors, read and paired for training."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..errors import InputError
+from ..limits import require_at_most
+from ..progress import Progress
+from ..tables.table import Table
+from .fields import Fields, listed
+from .layout import Layout
+from .maps import Maps
+from .matching import pair_up
+from .settings import Settings
+from .stamps import Stamps
+
+LEAST_MAPS = 8
+MAX_MAP_CELLS = 10_000_000
+MAX_ARCHIVE_VALUES = 2_000_000_000
+
+_USUAL_MOST_MAPS = 2000
+_USUAL_MOST_VALUES = 500_000_000
+
+
+class Archive(Protocol):
+    name: str
+    layout: Layout
+    stamps: Stamps
+
+    def read(self, maps: Integers, progress: Progress) -> Floats:
+        """A new array of (map, row, column) in single precision, with NaN for nodata."""
+
+
+@dataclass(frozen=True)
+class FieldChoice:
+    time: str
+    predictors: Sequence[str]
+    direction: str = ""
+    stations: Sequence[str] = ()
+    """By default they are recognised."""
+    hour_ending: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A row of `columns` and a stamp for each map, in order of time."""
+
+    name: str
+    layout: Layout
+    maps: Maps
+    stamps: Stamps
+    fields: Fields
+    columns: Floats
+
+    @classmethod
+    def read(cls, archive: Archive, table: Table, choice: FieldChoice, settings: Settings, progress: Progress) -> Study:
+        """What is left out or assumed is added to the table's notes."""
+        notes, time = table.notes, table.require(choice.time)
+        rows = Stamps.of_column(table, time, choice.hour_ending)
+        stations = [table.require(name) for name in choice.stations]
+        predictors = [*choice.predictors, *stations]
+        fields = Fields.choose(table, predictors, choice.direction, time, rows.is_dated, choice.hour_ending)
+        pairs = pair_up(archive.stamps, rows, table.name, _most_maps(archive, settings), settings.seed, notes)
+        fields = _without_empty(fields, pairs.means(fields.readings(table)), table)
+        readings = pairs.means(fields.readings(table))
+        usable = np.flatnonzero(~fields.missing(readings).all(axis=1))
+        if len(usable) < len(readings):
+            notes.append(f"{len(readings) - len(usable):,} maps have no reading at all, and are left out.")
+        _require_enough(len(usable), archive.name)
+        maps, kept = Maps.of(archive.read(pairs.maps[usable], progress), notes)
+        _require_enough(len(maps), archive.name)
+        stamps, readings = pairs.stamps.take(usable[kept]), readings[usable[kept]]
+        fields = fields.with_stations(readings, maps.levels, stations)
+        notes.append(fields.described)
+        if gappy := int(fields.missing(readings).any(axis=1).sum()):
+            notes.append(
+                f"{gappy:,} of {len(maps):,} maps lack a reading. It is estimated from the others of its time."
+            )
+        return cls(archive.name, archive.layout, maps, stamps, fields, fields.columns(readings, stamps))
+
+
+def _most_maps(archive: Archive, settings: Settings) -> int:
+    cells = archive.layout.size
+    require_at_most(cells, MAX_MAP_CELLS, "Cells in a map", "Set an extent, or use larger cells.")
+    most = settings.most_maps or min(_USUAL_MOST_MAPS, _USUAL_MOST_VALUES // cells)
+    values = min(most, len(archive.stamps)) * cells
+    require_at_most(values, MAX_ARCHIVE_VALUES, "Values in the maps", "Set an extent, or learn from fewer maps.")
+    return most
+
+
+def _without_empty(fields: Fields, readings: Floats, table: Table) -> Fields:
+    is_empty = fields.missing(readings).all(axis=0)
+    empty = np.array(fields.read)[is_empty].tolist()
+    if is_empty.all():
+        raise InputError(f"'{table.name}' has no value of {listed(empty)} at the time of any map.")
+    if empty:
+        table.notes.append(f"Left out, as they have no value at the time of any map: {listed(empty)}.")
+    return fields.without(empty)
+
+
+def _require_enough(count: int, name: str) -> None:
+    if count < LEAST_MAPS:
+        raise InputError(f"'{name}' has {count} usable maps with readings, and training needs at least {LEAST_MAPS}.")

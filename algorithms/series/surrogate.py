@@ -1,0 +1,100 @@
+"""From rows of predictors, gaps and all, to maps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Floats, Mask
+from ..learning.trust import Applicability
+from ..modelfile import check
+from .gaps import GapFiller
+from .methods.boosting import BoostedMaps, fit_boosted
+from .methods.kernel import KernelMaps, fit_kernel
+from .methods.lesson import Lesson
+from .methods.network import NetworkMaps, fit_network
+from .methods.ridge import RidgeMaps, fit_ridge
+
+Method = KernelMaps | NetworkMaps | RidgeMaps | BoostedMaps
+
+_FITTERS: dict[str, Callable[[Lesson], Method]] = {
+    "kernel": fit_kernel,
+    "mlp": fit_network,
+    "ridge": fit_ridge,
+    "lightgbm": fit_boosted,
+}
+_STRETCHES = 10
+_MARGIN_OF_RANGE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    """Whether an hour's readings are like some in training: each within its range, and all near one training hour."""
+
+    applicability: Applicability
+    low: Floats
+    high: Floats
+
+    def __post_init__(self) -> None:
+        check(self.low.shape == self.high.shape == self.applicability.weights.shape, "its ranges do not fit its fields")
+
+    @classmethod
+    def fit(cls, readings: Floats, plain_count: int) -> Familiarity:
+        """The columns after the first `plain_count` are those of the wind direction, which has no range."""
+        # Neighbouring hours are near copies, so an hour is compared only with other stretches of the archive.
+        stretches = np.arange(len(readings)) * _STRETCHES // len(readings)
+        is_plain = np.arange(readings.shape[1]) < plain_count
+        margin = np.where(is_plain, _MARGIN_OF_RANGE * np.ptp(readings, axis=0), np.inf)
+        applicability = Applicability.fit(readings, np.ones(readings.shape[1]), stretches)
+        return cls(applicability, readings.min(axis=0) - margin, readings.max(axis=0) + margin)
+
+    def __call__(self, columns: Floats) -> tuple[Floats, Mask]:
+        """Each row's dissimilarity, which is usual up to 1, and which of its readings are out of range."""
+        readings = columns[:, : len(self.low)]
+        return self.applicability(readings), (readings < self.low) | (readings > self.high)
+
+
+@dataclass(frozen=True, eq=False)
+class Hours:
+    """Rows that are ready to be drawn, and how far to trust each."""
+
+    codes: Floats
+    dissimilarity: Floats
+    is_outside: Mask
+    """(row, column before the calendar)."""
+    is_blank: Mask
+    """The rows with no reading at all."""
+
+    @property
+    def in_range(self) -> Mask:
+        return (self.dissimilarity <= 1) & ~self.is_outside.any(axis=1) & ~self.is_blank
+
+
+@dataclass(frozen=True, eq=False)
+class Surrogate:
+    """`encode` does each row's work once. `decode` then draws any of the rows at any of the cells."""
+
+    filler: GapFiller
+    familiarity: Familiarity
+    method: Method
+    is_never_negative: bool
+
+    @classmethod
+    def fit(cls, method: str, lesson: Lesson) -> Surrogate:
+        """Here the lesson may have gaps."""
+        filler = GapFiller.fit(lesson.columns, lesson.fields.is_station)
+        lesson = replace(lesson, columns=filler(lesson.columns))
+        familiarity = Familiarity.fit(lesson.readings, len(lesson.fields.names))
+        return cls(filler, familiarity, _FITTERS[method](lesson), bool(lesson.maps.lowest[: len(lesson)].min() >= 0))
+
+    def encode(self, columns: Floats) -> Hours:
+        filled, is_known = self.filler(columns), np.isfinite(columns[:, : len(self.familiarity.low)])
+        dissimilarity, is_outside = self.familiarity(filled)
+        return Hours(self.method.encode(filled), dissimilarity, is_outside & is_known, ~is_known.any(axis=1))
+
+    def decode(self, codes: Floats, cells: slice = slice(None)) -> Floats:
+        """(row, cell)."""
+        maps = self.method.decode(codes, cells)
+        return np.maximum(maps, 0, out=maps) if self.is_never_negative else maps
