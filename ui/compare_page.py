@@ -11,7 +11,7 @@ from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QMessageBox, QWidget
 
 from ..processing_provider.resources import pretty_unit, tr
-from . import plan_a, results
+from . import plan_a, result_files, results
 from .inputs import Inputs
 from .map_page import CHANGE_ROLES, MAP_ROLES
 from .project_layers import LayerWatch
@@ -108,7 +108,7 @@ class ComparePage(QWidget):
         if problem := self._inputs.problem():
             self.runner.say(problem, Tone.WARNING)
             return
-        work = Work(tr("AirForm: comparing with plan A"))
+        work = Work(tr("AirForm: comparing with plan A"), result_files.folder())
         outputs = {"OUTPUT": work.file("change.tif"), "VERDICT": work.file("verdict.tif"), "CHANGED_ONLY": True}
         work.add("airform:compareplans", plan_a.against(self._inputs.values()) | outputs)
         self.runner.start(work, partial(self._show, pretty_unit(self._inputs.facts.quantity.unit)))
@@ -121,7 +121,7 @@ class ComparePage(QWidget):
             self._brings_to_front = False
             results.tick(group, ["change"], True)
             results.tick(group, MAP_ROLES, False)
-        results.drop_unused_files()
+        result_files.drop_unused()
         self.figures.show_figures(
             {
                 tr("{} near the edits").format(unit): number(found["MEAN_CHANGE"], signed=True),
@@ -132,7 +132,7 @@ class ComparePage(QWidget):
         )
         self.figures.setEnabled(True)
         self.verdict.say(tr("Within reach of the edits: {}").format(pretty_unit(found["SUMMARY"])))
-        self.notes.show_notes([note for note in work.notes if note != found["SUMMARY"]])
+        self.notes.show_notes(work.notes)
         self._show_state()
 
     def _hand_over_report(self, path: Path, work: Work) -> None:
@@ -150,6 +150,7 @@ class ComparePage(QWidget):
         has_plan_a = bool(plan_a.kept_layers())
         if not has_plan_a:
             self._start_afresh()
+        self.keep_button.setText(tr("Replace plan A") if has_plan_a else tr("Keep as plan A"))
         for widget in (self.live, self.report_button):
             widget.setEnabled(has_plan_a)
         if not has_plan_a:

@@ -28,7 +28,7 @@ class ExplainPage(QWidget):
         self._earlier_tool: Any = None
         self._marker: Any = None
         self.pick_button = button(tr("Pick a place"), tr("Then click the map."), self.start_picking, True)
-        self._hint = Text(tr("Click open ground to see its value, and what drives it."), faint=True)
+        self._hint = Text(tr("Click open ground to see what drives its air."), faint=True)
         self.runner, self.figures, self.caution, self.bars = Runner(), Figures(), Banner(), Bars()
         parts = (self.pick_button, self._hint, self.runner, self.figures, self.caution, self.bars)
         column(*parts, None, into=self)

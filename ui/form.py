@@ -13,6 +13,7 @@ from qgis.PyQt.QtCore import QObject, QSignalBlocker, pyqtSignal
 from qgis.PyQt.QtWidgets import QFileDialog, QFormLayout, QLabel, QWidget
 
 from ..algorithms.learning.settings import METHODS
+from ..algorithms.series.settings import METHODS as SERIES_METHODS
 from ..processing_provider import parameters as p
 from ..processing_provider.resources import tr
 from . import editors, guesses
@@ -22,6 +23,7 @@ from .project_layers import LayerWatch, layer_by_id, layers_of, options_of
 from .widgets import as_tooltip, column, row, tool_button
 
 _LAYER_TYPES = ("source", "raster", "layer", "multilayer")
+_TABLE_GEOMETRIES = (Qgis.GeometryType.Point, Qgis.GeometryType.Null)
 _LABEL_LETTERS = 13
 
 
@@ -45,6 +47,7 @@ class Form(QObject):
         self.more.setCollapsed(True)
         self._algorithm: Any = None
         self._subjects: Mapping[str, Sequence[str]] = {}
+        self._is_main: Callable[[Any], bool] = is_basic
         self._last: dict[str, Any] = {}
         LayerWatch(self).changed.connect(self.refresh)
 
@@ -60,7 +63,7 @@ class Form(QObject):
             QgsApplication.processingRegistry().createAlgorithmById(algorithm_id),
             subjects,
         )
-        self.editors = {}
+        self.editors, self._is_main = {}, is_main
         for layout in self._layouts:
             while layout.rowCount():
                 layout.removeRow(0)
@@ -112,6 +115,7 @@ class Form(QObject):
         return layer_by_id(self.editors[name].chosen()) if name in self.editors else None
 
     def _editor_for(self, definition: Any) -> Any:
+        """None for a kind that only the algorithm's own dialog can ask for."""
         kind = "field" if definition.name() in self.field_layers else definition.type()
         if kind in (*_LAYER_TYPES, "field", "enum"):
             is_multiple = kind == "multilayer" or (hasattr(definition, "allowMultiple") and definition.allowMultiple())
@@ -155,20 +159,25 @@ class Form(QObject):
     def _options_and_guess(self, definition: Any) -> tuple[list[Option], Any]:
         name, subjects = definition.name(), self._subjects[definition.name()]
         if definition.type() == "enum":
-            labels = METHODS if name == "METHOD" and set(definition.options()) <= set(METHODS) else {}
+            labels = next((own for own in (METHODS, SERIES_METHODS) if list(own) == definition.options()), {})
             return [Option(key, labels.get(key, key)) for key in definition.options()], definition.defaultValue()
         if definition.type() in _LAYER_TYPES:
             layers = layers_of(_kinds_of(definition))
             if subjects:
                 named = guesses.guess_by_subject(subjects, [layer.name() for layer in layers])
                 return options_of(layers), [layer.id() for layer in layers if layer.name() in named]
-            guess = guesses.guess_layer(name, layers, _is_required(definition))
+            is_table = p.TABLES in _kinds_of(definition)
+            likely = [layer for layer in layers if not is_table or layer.geometryType() in _TABLE_GEOMETRIES]
+            # Folded away, a guessed layer would change the result unseen.
+            guess = guesses.guess_layer(name, likely, _is_required(definition)) if self._is_main(definition) else None
             return options_of(layers), "" if guess is None else guess.id()
         is_borrowed = name in self.field_layers
         layer = self.field_layers[name]() if is_borrowed else self.layer(definition.parentLayerParameterName())
         fields = layer.fields() if isinstance(layer, QgsVectorLayer) else None
         names = [] if fields is None else fields.names()
         options = [Option(field, field, fields and fields.iconForField(index)) for index, field in enumerate(names)]
+        if fields is not None and not is_borrowed and definition.allowMultiple() and _is_required(definition):
+            return options, guesses.guess_predictors(fields)
         return options, guesses.guess_by_subject(subjects, names) if subjects else guesses.guess_field(name, names)
 
     def _store(self, name: str) -> None:

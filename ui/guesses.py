@@ -35,11 +35,12 @@ _LAYERS = {
     "LAND_COVER": (r"land.?(use|cover)|corine", ()),
     "POINT_SOURCES": (r"point.?source|chimney|stack", ()),
     "AREA_SOURCES": (r"area.?source|inventory", ()),
-    "INPUT": (r"monitor|station|tube|site|reading|sensor", ("SITE_FIELD",)),
+    "INPUT": (r"monitor|station|tube|site|reading|sensor", ("SITE_FIELD", "TARGET_FIELD")),
     "TABLE": (r"hour|station|reading", ("TIME_FIELD",)),
     "WIND_TABLE": (r"wind|weather|meteo", ("WIND_DIRECTION_FIELD",)),
     "MAPS": (r"hour|archive|series", ()),
 }
+_LEAST_ARCHIVE_BANDS = 8
 _ALWAYS_GUESSED = ("BUILDINGS", "ROADS")
 
 
@@ -48,12 +49,20 @@ def guess_field(parameter: str, names: Sequence[str]) -> str:
     return next(matches, "")
 
 
+def guess_predictors(fields: Any) -> list[str]:
+    """All the numbers of a table. In a CSV file, QGIS takes every field for text."""
+    names = [field.name() for field in fields if field.isNumeric()] or fields.names()
+    return [name for name in names if name.casefold() not in ("fid", "id") and not guess_field("TIME_FIELD", [name])]
+
+
 def guess_layer(parameter: str, layers: Sequence[Any], is_required: bool = False) -> Any:
     """Of equally likely layers, the first. None where nothing speaks for any, and the parameter can do without."""
     pattern, field_parameters = _LAYERS.get(parameter, (None, ()))
 
     def evidence(layer: Any) -> int:
         is_named = bool(pattern and re.search(pattern, layer.name(), re.I))
+        if parameter == "MAPS":
+            return (layer.bandCount() >= _LEAST_ARCHIVE_BANDS) * (1 + is_named)
         return is_named + any(guess_field(field, layer.fields().names()) for field in field_parameters)
 
     best = max(layers, key=evidence, default=None)

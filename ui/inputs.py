@@ -29,7 +29,7 @@ class Inputs(QWidget):
         self.models, self.weather = ModelChooser(self.form.choices), Weather()
         self.area = AreaPicker(canvas, self.form.choices)
         self._edits = EditWatch(self)
-        column(self.models, self.form.main, self.weather, self.form.more, None, into=self)
+        column(self.models, self.form.main, self.weather, self.form.more, into=self)
         self.layout().setSpacing(8)
         self.models.changed.connect(self._ask)
         self.form.changed.connect(self._follow_layers)

@@ -40,7 +40,7 @@ class Outcome(QWidget):
         self.figures.show_figures(
             {tr("held-out R²"): number(found["CV_R2"]), tr("held-out RMSE"): number(found["CV_RMSE"])}
         )
-        self.notes.show_notes([note for note in notes if note != found["SUMMARY"]])
+        self.notes.show_notes(notes)
         while self.plots.count():
             self.plots.widget(0).deleteLater()
             self.plots.removeTab(0)

@@ -4,10 +4,10 @@ from typing import Any
 
 from qgis.core import QgsProject
 from qgis.gui import QgsDockWidget
-from qgis.PyQt.QtWidgets import QTabWidget
+from qgis.PyQt.QtWidgets import QTabWidget, QWidget
 
 from ..processing_provider.resources import tr
-from . import results
+from . import result_files
 from .compare_page import ComparePage
 from .explain_page import ExplainPage
 from .inputs import PLAN_LAYERS, Inputs
@@ -29,24 +29,31 @@ class DesignPanel(QgsDockWidget):
             (self.comparing, tr("Compare")),
             (self.explaining, tr("Explain")),
         ):
-            self.pages.addTab(page, title)
+            self.pages.addTab(scrolling(page), title)
         # The inputs scroll, so that Run and the figures stay in sight on a small screen.
-        inputs = scrolling(self.inputs)
-        self.setWidget(column(inputs, self.pages, margin=0, stretched=inputs))
-        self.widget().setMinimumWidth(self.fontMetrics().height() * 21)
+        self.pages.setMinimumHeight(self.fontMetrics().height() * 17)
+        self.setWidget(column(scrolling(self.inputs, is_snug=True), self.pages, margin=0, stretched=self.pages))
+        self.widget().setMinimumWidth(self.fontMetrics().height() * 23)
         self.pages.currentChanged.connect(self._turn_page)
         self.inputs.models.changed.connect(self._offer_pages)
         self.closed.connect(self._rest)
-        QgsProject.instance().writeProject.connect(self._tidy_project)
+        QgsProject.instance().writeProject.connect(self._note_saved)
+        QgsProject.instance().cleared.connect(self._drop_unused_files)
         self.inputs.restore()
 
     def start_explaining(self) -> None:
         if self.explaining.isEnabled():
-            self.pages.setCurrentWidget(self.explaining)
+            self.turn_to(self.explaining)
             self.explaining.start_picking()
 
+    def turn_to(self, page: QWidget) -> None:
+        self.pages.setCurrentIndex(self._index_of(page))
+
+    def _index_of(self, page: QWidget) -> int:
+        return next(index for index in range(self.pages.count()) if self.pages.widget(index).isAncestorOf(page))
+
     def _turn_page(self) -> None:
-        if self.pages.currentWidget() is self.explaining:
+        if self.pages.currentIndex() == self._index_of(self.explaining):
             self.explaining.start_picking()
         else:
             self.explaining.stop_picking()
@@ -58,9 +65,9 @@ class DesignPanel(QgsDockWidget):
         if not has_plan:
             self.comparing.live.setChecked(False)
         for page, is_offered in ((self.explaining, not facts.is_series), (self.comparing, has_plan)):
-            if not is_offered and self.pages.currentWidget() is page:
-                self.pages.setCurrentWidget(self.mapping)
-            index = self.pages.indexOf(page)
+            index = self._index_of(page)
+            if not is_offered and self.pages.currentIndex() == index:
+                self.turn_to(self.mapping)
             self.pages.setTabEnabled(index, is_offered)
             self.pages.setTabToolTip(index, "" if is_offered else tr("This model does not work from a layout."))
 
@@ -68,5 +75,8 @@ class DesignPanel(QgsDockWidget):
         self.comparing.live.setChecked(False)
         self.explaining.stop_picking()
 
-    def _tidy_project(self) -> None:
-        results.drop_unused_files()
+    def _note_saved(self) -> None:
+        result_files.note_saved()
+
+    def _drop_unused_files(self) -> None:
+        result_files.drop_unused()

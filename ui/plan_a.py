@@ -19,7 +19,7 @@ from qgis.core import (  # type: ignore[attr-defined]
 )
 
 from ..processing_provider.resources import tr
-from . import results
+from . import result_files, results
 from .choices import Choices
 from .inputs import PLAN_LAYERS
 from .project_layers import ROLE, layer_by_id
@@ -49,10 +49,10 @@ def against(present: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def copying(present: Mapping[str, Any]) -> Work:
-    work = Work(tr("AirForm: keeping plan A"))
+    work = Work(tr("AirForm: keeping plan A"), result_files.folder())
     for name in PLAN_LAYERS:
         if name in present:
-            work.add_step(partial(_copy, name, work.reference(present[name]), work.file(f"{name.lower()}.gpkg")))
+            work.add_step(partial(_copy, name, work.reference(present[name]), work.file(f"{_role(name)}.gpkg")))
     return work
 
 
@@ -60,7 +60,7 @@ def keep(present: Mapping[str, Any], beneath: list[Any], work: Work) -> None:
     """Puts the copies that `copying` made in the place of any earlier plan A."""
     layers = {}
     for copy in work.results:
-        layer = QgsVectorLayer(results.attach(copy["path"]), tr("Plan A: {}").format(copy["name"]), "ogr")
+        layer = QgsVectorLayer(result_files.store(copy["path"]), tr("Plan A: {}").format(copy["name"]), "ogr")
         layer.setCrs(copy["crs"])
         layer.setReadOnly(True)
         _dash(layer)
@@ -73,7 +73,7 @@ def keep(present: Mapping[str, Any], beneath: list[Any], work: Work) -> None:
         results.add_to(group, layer, _role(name))
     _choices.set("layers", {name: layer.id() for name, layer in layers.items()})
     _choices.set("fields", {name: present[name] for name in _FIELDS if name in present})
-    results.drop_unused_files()
+    result_files.drop_unused()
 
 
 def _copy(
@@ -95,7 +95,7 @@ def _copy(
 def _dash(layer: Any) -> None:
     """Drawn under plan B, it shows only where the two differ."""
     if layer.geometryType() == Qgis.GeometryType.Polygon:
-        outline = {"style": "no", "outline_style": "dash", "outline_color": _OUTLINE, "outline_width": "0.25"}
+        outline = {"style": "no", "outline_style": "dash", "outline_color": _OUTLINE, "outline_width": "0.18"}
         layer.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(outline)))
     elif layer.geometryType() == Qgis.GeometryType.Line:
         line = {"line_style": "dash", "line_color": _OUTLINE, "line_width": "0.15"}

@@ -27,8 +27,8 @@ from .runs import Run, store_runs
 from .work import Results, Work
 
 _CREDIT = "© OpenStreetMap contributors, ODbL"
-_BUILDING = {"color": "#8d979f", "outline_color": "#46535e", "outline_width": "0.2"}
-_ROAD = {"line_color": "70,83,94,170", "line_width": "0.25"}
+_BUILDING = {"color": "#cfd4d9", "outline_color": "#46535e", "outline_width": "0.2"}
+_ROAD = {"line_color": "#46535e", "line_width": "0.2"}
 _TOP_UG_M3 = 100
 
 
@@ -73,9 +73,11 @@ def _lay_out(iface: Any, folder: Path, style: Callable[[Any], object]) -> None:
     for layer in project.mapLayers().values():
         if isinstance(layer, QgsRasterLayer):
             style(layer)
-    view = buildings.extent().scaled(1.12)
+    view = buildings.extent().scaled(1.06)
     project.setCrs(buildings.crs())
     project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(view, buildings.crs()))
+    # Left to itself, QGIS would zoom to all the layers a moment later.
+    iface.layerTreeCanvasBridge().setCanvasLayers()
     iface.mapCanvas().setExtent(view)
     iface.setActiveLayer(buildings)
     project.write(str(folder / "AirForm sample.qgz"))

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QDialog, QGridLayout, QWidget
+from qgis.PyQt.QtWidgets import QDialog, QGridLayout, QGroupBox, QWidget
 
 from ..processing_provider import parameters as p
 from ..processing_provider.resources import tr
@@ -32,7 +32,7 @@ class SideBySide(QDialog):
         grid = QGridLayout(halves)
         grid.setContentsMargins(0, 0, 0, 0)
         for place, (side, canvas) in enumerate(zip(self.sides, self.maps.canvases, strict=True)):
-            for line, part in ((0, side), (1, canvas), (3, side.figures), (4, side.made_by)):
+            for line, part in ((0, side), (1, canvas), (3, side.card)):
                 grid.addWidget(part, line, place)
             grid.setColumnStretch(place, 1)
             side.picker.edited.connect(self._choose)
@@ -122,13 +122,13 @@ class SideBySide(QDialog):
     def _show_agreement(self, unit: str, work: Work) -> None:
         scores = work.results[0]
         errors = (f"{number(scores[name])} {unit}".strip() for name in ("MAE", "RMSE"))
-        text = tr("Left against right, where both have values: R² {}, mean difference in size {}, RMSE {}")
+        text = tr("Left against right, where both have values: R² {}, MAE {}, RMSE {}")
         self.agreement.setText(text.format(number(scores["R2"]), *errors))
         self.agreement.show()
 
 
 class Side(QWidget):
-    """The choice of one map. Its `figures` and `made_by` are laid out apart from it."""
+    """The choice of one map. Its `card` of figures is laid out apart from it."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -138,6 +138,7 @@ class Side(QWidget):
         self.band.setToolTip(as_tooltip(tr("The band to show.")))
         self.made_by.setAlignment(Qt.AlignmentFlag.AlignCenter)
         column(row(self.picker, self.band), into=self, margin=0)
+        self.card = column(self.figures, self.made_by, None, into=QGroupBox(), margin=4)
 
     @property
     def layer(self) -> Any:
@@ -178,5 +179,5 @@ class Side(QWidget):
 def _shared_range(spreads: list[Results]) -> tuple[float, float]:
     """Up to a round value that a few spikes do not set, and about zero for maps of a change."""
     low, high = min(spread["P1"] for spread in spreads), max(spread["P99"] for spread in spreads)
-    top = float(f"{max(high, -low):.2g}") or 1.0
+    top = 4 * float(f"{max(high, -low) / 4:.2g}") or 1.0
     return -top if low < -top / 20 else 0.0, top

@@ -20,7 +20,7 @@ _FIELDS_OF_RUNS = {
     "ROAD_CLASS_FIELD": "roads",
     "TREE_HEIGHT_FIELD": "trees",
 }
-# In a wide dialog, a guess that changes the model must not hide under More.
+# Advanced in the toolbox, but this dialog has the room.
 _ALWAYS_SHOWN = ("POLLUTANT", "RASTERS", "LAND_COVER", "LAND_COVER_FIELD", "TRAFFIC_FIELD")
 
 
@@ -28,7 +28,7 @@ class TrainingPage(QWidget):
     def __init__(self, algorithm_id: str, section: str, introduction: str) -> None:
         super().__init__()
         self._algorithm_id = algorithm_id
-        self.form = Form(self, section, label_letters=30)
+        self.form = Form(self, section, label_letters=22)
         column(Text(introduction, faint=True), self.form.main, self.form.more, None, into=self)
         self._is_filled = False
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsApplication
-from qgis.PyQt.QtCore import QLocale, Qt, QUrl
+from qgis.PyQt.QtCore import QEvent, QLocale, QSize, Qt, QUrl
 from qgis.PyQt.QtGui import QDesktopServices, QPalette
 from qgis.PyQt.QtWidgets import (
     QBoxLayout,
@@ -127,9 +127,11 @@ def number(value: Any, signed: bool = False) -> str:
     if not isinstance(value, int | float) or not math.isfinite(value):
         return "-"
     size = abs(value)
-    decimals = 0 if size >= 100 or size == 0 else 1 if size >= 10 else 2 if size >= 0.1 else 3
+    decimals = 0 if size >= 100 or size == round(size) else 1 if size >= 10 else 2 if size >= 0.1 else 3
     sign = "" if round(size, decimals) == 0 else "\N{MINUS SIGN}" if value < 0 else "+" * signed
-    return sign + QLocale().toString(float(size), "f", decimals)
+    locale = QLocale()
+    locale.setNumberOptions(QLocale.NumberOption.DefaultNumberOptions)
+    return sign + locale.toString(float(size), "f", decimals)
 
 
 def as_tooltip(text: str) -> str:
@@ -170,8 +172,22 @@ def column(
     return _box(QBoxLayout.Direction.TopToBottom, parts, QWidget() if into is None else into, margin, stretched)
 
 
-def scrolling(content: QWidget) -> QScrollArea:
-    area = QScrollArea()
+class _SnugArea(QScrollArea):
+    """Asks for just the height of its content."""
+
+    def sizeHint(self) -> QSize:
+        content = self.widget()
+        height = content.heightForWidth(content.width()) if content.hasHeightForWidth() else content.sizeHint().height()
+        return QSize(super().sizeHint().width(), height)
+
+    def viewportEvent(self, event: Any) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            self.updateGeometry()
+        return super().viewportEvent(event)
+
+
+def scrolling(content: QWidget, is_snug: bool = False) -> QScrollArea:
+    area = _SnugArea() if is_snug else QScrollArea()
     area.setWidgetResizable(True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

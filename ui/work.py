@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import traceback
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,23 +38,34 @@ _unfinished: set[Work] = set()
 class Work(QgsTask):
     """Add the steps, and then `start`. The first step is taken to be the long one, and gives the progress."""
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, near: Path | None = None) -> None:
+        """With `near`, outputs are written under that folder, from where even a large one moves in no time."""
         flags: Any = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt | QgsTask.Flag.Silent
         super().__init__(title, flags)
         self.results: list[Results] = []
         """Of each step. A temporary table comes as a list of rows."""
         self.error = ""
-        self.notes: list[str] = []
-        """What the first step repaired, dropped or assumed."""
+        self._log: list[str] = []
         self._steps: list[Step] = []
         self._snapshots: dict[str, Snapshot] = {}
         self._feedback: list[QgsProcessingFeedback] = []
         self._transforms = QgsProject.instance().transformContext()
+        self._near = near
         self._folder: Path | None = None
         self._on_end: Callable[[Work], None] | None = None
 
+    @property
+    def notes(self) -> list[str]:
+        """What the first step repaired, dropped or assumed."""
+        summaries = [results.get("SUMMARY") for results in self.results]
+        return [line for line in self._log if line not in summaries]
+
     def file(self, name: str) -> Path:
         """A place for an output. It is cleared away when the work has ended, so move out what should stay."""
+        if self._folder is None and self._near is not None:
+            with suppress(OSError):
+                self._near.mkdir(parents=True, exist_ok=True)
+                self._folder = Path(tempfile.mkdtemp(prefix="unfinished-", dir=self._near))
         self._folder = self._folder or Path(tempfile.mkdtemp(prefix="airform-"))
         return self._folder / name
 
@@ -73,7 +85,7 @@ class Work(QgsTask):
 
     def add_step(self, step: Step) -> None:
         self._steps.append(step)
-        self._feedback.append(QgsProcessingFeedback(False) if self._feedback else _Notes(self.notes))
+        self._feedback.append(QgsProcessingFeedback(False) if self._feedback else _Log(self._log))
 
     def start(self, on_end: Callable[[Work], None]) -> None:
         """`on_end` is called in the main thread, whether the work succeeded, failed or was cancelled."""
@@ -145,7 +157,7 @@ def stop_all_work() -> None:
             work.finished(False)
 
 
-class _Notes(QgsProcessingFeedback):
+class _Log(QgsProcessingFeedback):
     def __init__(self, lines: list[str]) -> None:
         super().__init__(False)
         self._lines = lines

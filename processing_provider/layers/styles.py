@@ -19,6 +19,7 @@ from qgis.core import (
     QgsSingleBandPseudoColorRenderer,
     QgsSymbol,
 )
+from qgis.PyQt.QtCore import QLocale
 from qgis.PyQt.QtGui import QColor
 
 from ..job import Job
@@ -47,6 +48,9 @@ def ramp(colours: tuple[str, ...], low: float, high: float, unit: str = "", band
         shading.setColorRampItemList(items)
         legend = QgsColorRampLegendNodeSettings()
         legend.setSuffix(f" {pretty_unit(unit)}" if unit not in ("", "-") else "")
+        # The ends of a ramp also stand for all that lies beyond them.
+        legend.setMaximumLabel(f"≥ {_spelled(high)}")
+        legend.setMinimumLabel(f"≤ {_spelled(low)}" if low < 0 else _spelled(low))
         shading.setLegendSettings(legend)
         shader = QgsRasterShader(low, high)
         shader.setRasterShaderFunction(shading)
@@ -104,6 +108,10 @@ class _Dresser(QgsProcessingLayerPostProcessorInterface):
         layer.triggerRepaint()
         if self in self._waiting:
             self._waiting.remove(self)
+
+
+def _spelled(value: float) -> str:
+    return QLocale().toString(float(value), "g", 6)
 
 
 def _gradient(colours: tuple[str, ...]) -> QgsGradientColorRamp:
