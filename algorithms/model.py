@@ -69,6 +69,8 @@ class Model:
     change_threshold: ChangeThreshold | None = None
     crs: str = ""
     """The frame of its coordinates, if it uses any."""
+    interval_in: str | None = None
+    """If set, the interval was calibrated on concentrations as multiples of this feature."""
 
     def __post_init__(self) -> None:
         check(self.cell_m is None or self.cell_m >= MIN_CELL_M, "its cell size is too small")
@@ -77,12 +79,18 @@ class Model:
 
     @property
     def features(self) -> tuple[str, ...]:
-        """The predictor's columns, and then `ratio_to` unless it is one of them."""
-        return tuple(dict.fromkeys(self.fitted.names + ((self.ratio_to,) if self.ratio_to else ())))
+        """The predictor's columns, and then the features that scale it."""
+        return tuple(dict.fromkeys(filter(None, (*self.fitted.names, self.ratio_to, self.interval_in))))
 
     def scale(self, features: Floats) -> Floats:
         """The factor from the predictor's output to a concentration at the model's own wind speed."""
         return features[:, self.features.index(self.ratio_to)] if self.ratio_to else np.ones(len(features))
+
+    def interval(self, features: Floats, concentration: Floats) -> tuple[Floats, Floats]:
+        """Around a concentration at the model's own wind speed."""
+        unit = features[:, self.features.index(self.interval_in)] if self.interval_in else self.scale(features)
+        lower, upper = self.fitted.interval(concentration / np.where(unit > 0, unit, 1))
+        return np.minimum(lower * unit, concentration), np.maximum(upper * unit, concentration)
 
     def probe_rows(self) -> Floats:
         return self.fitted.examples[:8]

@@ -202,10 +202,11 @@ class Prediction:
 
     def scale(self, features: Floats, wind_speed_m_s: float | Floats | None) -> Floats:
         """The factor from the predictor's output to a concentration at that wind speed."""
-        scale = self.model.scale(features)
-        if self.model.wind_speed_m_s and wind_speed_m_s is not None:
-            return scale * self.model.wind_speed_m_s / np.maximum(wind_speed_m_s, CALM_M_S)
-        return scale
+        return self.model.scale(features) * self._dilution(wind_speed_m_s)
+
+    def _dilution(self, wind_speed_m_s: float | Floats | None) -> float | Floats:
+        own = self.model.wind_speed_m_s
+        return own / np.maximum(wind_speed_m_s, CALM_M_S) if own and wind_speed_m_s is not None else 1.0
 
     def estimate(self, features: Floats, xy: Floats, wind_speed_m_s: float | Floats | None) -> Floats:
         """(band, row) for one situation, before the background and the chemistry."""
@@ -214,10 +215,11 @@ class Prediction:
         predicted = fitted.predictor(own)
         if not self.trust:
             return (predicted * scale)[None]
-        lower, upper = fitted.interval(predicted)
+        bounds = self.model.interval(features, predicted * self.model.scale(features))
+        lower, upper = (bound * self._dilution(wind_speed_m_s) for bound in bounds)
         dissimilarity = fitted.dissimilarity(own)
         drift = fitted.drift(own, predicted, xy) if self.drift else np.full(len(own), np.nan)
-        return np.stack([predicted * scale, lower * scale, upper * scale, dissimilarity, dissimilarity, drift * scale])
+        return np.stack([predicted * scale, lower, upper, dissimilarity, dissimilarity, drift * scale])
 
     def _finished(self, bands: Floats, mapped_background: Floats | None, runs_off: Mask | None) -> Floats:
         """Add the background and the chemistry, which apply to means, and judge the range."""

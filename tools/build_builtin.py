@@ -20,7 +20,7 @@ from airform.algorithms.assessment.change_threshold import ChangeThreshold
 from airform.algorithms.assessment.metrics import score
 from airform.algorithms.dispersion.constants import WIND_SPEED_M_S
 from airform.algorithms.features import registry
-from airform.algorithms.features.families.dispersion import CONCENTRATION, RATIO_FEATURES
+from airform.algorithms.features.families.dispersion import CONCENTRATION, NEARBY, RATIO_FEATURES
 from airform.algorithms.learning.dataset import labels_of, sample_rows
 from airform.algorithms.learning.fitted import Fitted, example_rows
 from airform.algorithms.learning.forms import Linear
@@ -64,14 +64,16 @@ class Case:
     run: Run
     truth: Floats
     solved: Floats
+    nearby: Floats
     features: Floats
     """(cell, feature)."""
 
     @classmethod
     def of(cls, run: Run) -> "Case":
-        stack = registry.on_grid((CONCENTRATION, *RATIO_FEATURES), run.scene, run.concentration.grid, run.situation)
-        truth, solved = plan_scores.only_scored(run.concentration.read(run.concentration.grid), stack[0], CELL_M)
-        return cls(run, truth, solved, stack[1:].reshape(len(RATIO_FEATURES), -1).T)
+        grid = run.concentration.grid
+        stack = registry.on_grid((CONCENTRATION, NEARBY, *RATIO_FEATURES), run.scene, grid, run.situation)
+        truth, solved = plan_scores.only_scored(run.concentration.read(grid), stack[0], CELL_M)
+        return cls(run, truth, solved, stack[1], stack[2:].reshape(len(RATIO_FEATURES), -1).T)
 
     def predicted(self, ratio: Predictor) -> Floats:
         return self.solved * ratio(self.features).reshape(self.solved.shape)
@@ -162,19 +164,27 @@ def scores_by_site(cases: Sequence[Case], maps: Sequence[Floats]) -> dict[str, d
     return {site: scores_of(*zip(*pairs, strict=True)) for site, pairs in sorted(by_site.items())}
 
 
-def fit_with_trust(cases: Sequence[Case]) -> Fitted:
-    rows, ratios = _Rows.of(cases), held_out_ratios(cases)
+def fit_interval(cases: Sequence[Case], maps: Sequence[Floats]) -> Interval:
+    """In multiples of the air nearby, since most errors are plumes a little out of place. Each site counts alike."""
+    sites, columns = [site_of(case.run) for case in cases], []
+    for index, (case, values) in enumerate(zip(cases, maps, strict=True)):
+        cells = np.flatnonzero(np.isfinite(values) & (case.nearby > 0))
+        cells = cells[sample_rows(len(cells), 2 * _ROWS_A_RUN // sites.count(sites[index]), index)]
+        columns.append([side.ravel()[cells] / case.nearby.ravel()[cells] for side in (values, case.truth)])
+    predicted, observed = np.hstack(columns)
+    return Interval.calibrate(predicted, observed, len(observed))
+
+
+def _fit_with_trust(cases: Sequence[Case], maps: Sequence[Floats]) -> Fitted:
+    rows = _Rows.of(cases)
     sites = np.array([site_of(case.run) for case in cases])[rows.case]
-    observed, held_out = rows.truth / rows.solved, np.empty(len(sites))
-    for site, ratio in ratios.items():
-        held_out[sites == site] = ratio(rows.features[sites == site])
     return Fitted(
         RATIO_FEATURES,
         fit_ratio(cases),
-        Interval.calibrate(held_out, observed, len(ratios)),
+        fit_interval(cases, maps),
         # The solver matters more than the ratio, so an unfamiliar value counts even where its slope is small.
         Applicability.fit(rows.features, np.ones(len(RATIO_FEATURES)), labels_of(sites)),
-        Drifter.fit(rows.features, observed, rows.xy, rows.case),
+        Drifter.fit(rows.features, rows.truth / rows.solved, rows.xy, rows.case),
         example_rows(rows.features),
     )
 
@@ -184,13 +194,14 @@ def build(cases: Sequence[Case]) -> Model:
     maps = [case.predicted(ratios[site_of(case.run)]) for case in cases]
     tested = [(case, values) for case, values in zip(cases, maps, strict=True) if site_of(case.run) == TEST_SITE]
     return Model(
-        fit_with_trust(cases),
+        _fit_with_trust(cases, maps),
         Quantity("NOx", "ug/m3", "hour", includes_background=False),
         _card(cases, maps),
         cell_m=CELL_M,
         ratio_to=CONCENTRATION,
         wind_speed_m_s=WIND_SPEED_M_S,
         change_threshold=ChangeThreshold.calibrate(*block_changes(*zip(*tested, strict=True))),
+        interval_in=NEARBY,
     )
 
 
@@ -210,8 +221,7 @@ def _card(cases: Sequence[Case], maps: Sequence[Floats]) -> Card:
         method="a coarse 3-D solve of wind and dispersion among the buildings, times a fitted log-linear ratio",
         validated_on=(
             f"site {TEST_SITE}, a Helsinki district to which neither the solver's constants nor the ratio were "
-            "fitted. R2 is "
-            "the median over runs. The other sites were held out from the ratio only, and e and f are in Tokyo"
+            "fitted. R2 is the median over runs. The other sites were held out from the ratio only, and e and f are in Tokyo"
         ),
         scores={**by_site[TEST_SITE], "RMSE": score(truth, predicted).rmse, **others},
         limits=_LIMITS,

@@ -1,6 +1,7 @@
-"""What a solution says about a place, besides its concentration. Scaling all emissions changes none of these.
+"""What a solution says about a place, besides its concentration.
 
-They describe what the solver's cells are too coarse for, so that a model can learn a ratio to the concentration.
+They describe what the solver's cells are too coarse for. Scaling all emissions changes none but `nearby_ug_m3`, so
+that a model can learn a ratio to the concentration from them.
 """
 
 import numpy as np
@@ -13,6 +14,7 @@ from .solution import Probe
 
 _FRESH_S_M = 3.0
 """Turns an emission flux into the concentration that it makes on the spot."""
+_OWN_SHARE = 0.1
 _CLEAN_SHARE = 1e-3
 """Of the window's mean concentration. In air much cleaner than this, a comparison is noise and goes to neutral."""
 
@@ -35,6 +37,13 @@ def nearby_speed_m_s(probe: Probe, scale_m: float) -> Floats:
     """The mean over the open ground around."""
     is_open, speed = probe.solution.street.open_share, probe.solution.street.speed_m_s
     return probe.cells(_smoothed(speed * is_open, scale_m) / (_smoothed(is_open, scale_m) + 1e-4))
+
+
+def nearby_ug_m3(probe: Probe, scale_m: float) -> Floats:
+    """The mean over the open ground around, and at least a little of the value on the spot."""
+    is_open, near = probe.solution.street.open_share, probe.solution.street.near_ug_m3
+    around = probe.cells(_smoothed(near * is_open, scale_m) / (_smoothed(is_open, scale_m) + 1e-4))
+    return around + _OWN_SHARE * probe.concentration_ug_m3
 
 
 def wall_share(probe: Probe, scale_m: float) -> Floats:

@@ -22,25 +22,28 @@ class _Entry(NamedTuple):
     sign: int = 0
 
 
-CONCENTRATION = "dispersion"
+CONCENTRATION, NEARBY = "dispersion", "dispersion_nearby_30"
 
 _ENTRIES = {
     CONCENTRATION: _Entry(
         "Road emissions carried round the buildings", "ug/m3", lambda probe: probe.concentration_ug_m3, sign=1
     ),
-    "dispersion_fresh_3": _Entry("Fresh exhaust 3 m upstream", "", partial(readings.fresh_share, distance_m=3)),
-    "dispersion_fresh_8": _Entry("Fresh exhaust 8 m upstream", "", partial(readings.fresh_share, distance_m=8)),
-    "dispersion_upstream_3": _Entry("Dirtier air 3 m upstream", "", partial(readings.upstream_share, distance_m=3)),
+    NEARBY: _Entry(
+        "Road emissions carried to within about 30 m", "ug/m3", partial(readings.nearby_ug_m3, scale_m=30), sign=1
+    ),
+    "dispersion_fresh_3": _Entry("Fresh exhaust 3 m upstream", "-", partial(readings.fresh_share, distance_m=3)),
+    "dispersion_fresh_8": _Entry("Fresh exhaust 8 m upstream", "-", partial(readings.fresh_share, distance_m=8)),
+    "dispersion_upstream_3": _Entry("Dirtier air 3 m upstream", "-", partial(readings.upstream_share, distance_m=3)),
     "shelter_speed": _Entry("Wind speed in the street", "m/s", lambda probe: probe.speed_m_s),
     "shelter_speed_10": _Entry("Wind speed within about 10 m", "m/s", partial(readings.nearby_speed_m_s, scale_m=10)),
     "shelter_deflection": _Entry("Wind turned aside by buildings", "m/s", lambda probe: abs(probe.wind_m_s[0])),
-    "shelter_wall_2": _Entry("Built share within about 2 m", "", partial(readings.wall_share, scale_m=2)),
-    "shelter_built_15": _Entry("Built share within about 15 m", "", partial(readings.built_share, scale_m=15)),
+    "shelter_wall_2": _Entry("Built share within about 2 m", "-", partial(readings.wall_share, scale_m=2)),
+    "shelter_built_15": _Entry("Built share within about 15 m", "-", partial(readings.built_share, scale_m=15)),
     "shelter_height_15": _Entry("Built height within about 15 m", "m", partial(readings.mean_height_m, scale_m=15)),
 }
 
 MODEL_FEATURES = tuple(_ENTRIES)
-RATIO_FEATURES = tuple(name for name in _ENTRIES if name != CONCENTRATION)
+RATIO_FEATURES = tuple(name for name in _ENTRIES if name not in (CONCENTRATION, NEARBY))
 """Those that do not change when all emissions are scaled."""
 
 _NEEDS = (Need.BUILDINGS, Need.ROADS, Need.EMISSIONS, Need.WIND_DIRECTION)
