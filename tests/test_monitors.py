@@ -84,7 +84,7 @@ def test_tubes_become_a_map(run):
     )
     assert trained["CV_R2"] > 0.85
     assert all(
-        word in Path(trained["REPORT"]).read_text("utf-8") for word in ("Moran", "70/30", "Partial", "Morphology")
+        word in Path(trained["REPORT"]).read_text("utf-8") for word in ("Moran", "70/30", "Partial", "morphology")
     )
     mapped = run("predictraster", MODEL=trained["OUTPUT"], **city(), EXTENT=extent(400, 400, 1600, 1600), CELL_SIZE=40)
     x, y = np.meshgrid(np.arange(420, 1600, 40), np.arange(1580, 400, -40))
@@ -118,6 +118,11 @@ def test_hourly_rows_are_joined_to_the_weather(run):
         REPORT="TEMPORARY_OUTPUT",
     )
     assert trained["CV_R2"] > 0.99
+    assert "differences between sites" in trained["SUMMARY"]
+    weather_alone = run(
+        "trainpoints", INPUT=readings, TARGET_FIELD="pm25", TIME_FIELD="time", WEATHER=weather, METHOD="linear"
+    )
+    assert "cannot tell one site from another" in weather_alone["SUMMARY"]
     assert all(word in Path(trained["REPORT"]).read_text("utf-8") for word in ("daily cycle", "observatory"))
     rows = columns_of(
         run("predictpoints", MODEL=trained["OUTPUT"], INPUT=points(*XY[:12]), **given, TIME=times[7])["OUTPUT"]

@@ -27,8 +27,16 @@ def verdict(training: Training, unit: str) -> str:
     return (
         f"{grade}: on {held_out}, this model explains {max(scores.r2, 0):.0%} of the variation (R2 {scores.r2:.2f}). "
         f"It is off by {scores.mae:.3g} {unit} on average, against {training.by_method['constant'][0].mae:.3g} for a "
-        "guess of the mean."
+        f"guess of the mean.{_in_space(training)}"
     )
+
+
+def _in_space(training: Training) -> str:
+    if (scores := training.between_sites) is None:
+        return ""
+    if scores.r2 > _LEAST_R2:
+        return f" Of the differences between sites, which a map shows, it explains {scores.r2:.0%}."
+    return " But it only follows changes in time: it cannot tell one site from another, so do not rely on its maps."
 
 
 def method_of(training: Training) -> str:

@@ -35,6 +35,11 @@ class Dataset:
         """The columns that any method may use."""
         return np.flatnonzero([name not in COORDINATES for name in self.names])
 
+    @property
+    def evidence(self) -> int:
+        """About how many independent rows there are. One site's readings are not, but hundreds tell more than one."""
+        return len(self) if self.sites is None else int(np.sqrt(len(np.unique(self.sites)) * len(self)))
+
     def take(self, rows: Integers) -> "Dataset":
         by_row = ("features", "target", "xy", "sites", "times", "plans", "runs", "winds")
         taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in by_row if getattr(self, name) is not None}

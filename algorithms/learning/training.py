@@ -10,7 +10,7 @@ from ..assessment.metrics import Metrics, score
 from ..errors import InputError
 from ..progress import Progress, silent, stage
 from ..tiling import run_in_order
-from .dataset import COORDINATES, Dataset, sample_rows
+from .dataset import COORDINATES, Dataset, labels_of, sample_rows
 from .explain import permuted_squared_errors
 from .fitted import Fitted, example_rows
 from .methods.catalogue import candidates_for
@@ -50,6 +50,16 @@ class Training:
     @property
     def headline(self) -> Metrics:
         return self.random if self.settings.validation == "random" else self.grouped
+
+    @property
+    def between_sites(self) -> Metrics | None:
+        """For repeated readings: the held-out scores of the sites' means, which following the weather cannot earn."""
+        if self.data.sites is None or self.data.times is None or self.scheme.forward:
+            return None
+        site = labels_of(self.data.sites[self.tested])
+        sides = self.data.target[self.tested], self.held_out
+        means = [np.bincount(site, values) / np.bincount(site) for values in sides]
+        return score(means[0], means[1]) if len(site) >= 2 * len(means[0]) else None
 
     @property
     def gain_over_constant(self) -> float:
@@ -116,9 +126,7 @@ def _require_something_to_learn(data: Dataset) -> None:
 
 
 def _interval(data: Dataset, rows: Integers, predicted: Floats) -> Interval:
-    groups = len(rows) if data.sites is None else len(np.unique(data.sites[rows]))
-    # The readings of one site are not independent, but hundreds of them do tell more than one.
-    return Interval.calibrate(predicted, data.target[rows], int(np.sqrt(groups * len(rows))))
+    return Interval.calibrate(predicted, data.target[rows], data.take(rows).evidence)
 
 
 def _cross_coverage(data: Dataset, splits: list[Split], predicted: list[Floats]) -> float:

@@ -75,8 +75,7 @@ class ExposureReport:
         page.heading("Method")
         page.paragraph(
             f"People and receptors in a building get the value of the nearest open ground within {OUTDOORS_M:g} m. "
-            "This is "
-            "outdoor air at street level, at home. It is a screening figure, and no proof of compliance."
+            "This is outdoor air at street level, at home. It is a screening figure, and no proof of compliance."
         )
         page.notes(notes)
         return page

@@ -45,8 +45,7 @@ def radii_report(fits: Sequence[RadiusFit], notes: Iterable[str]) -> Page:
     page.verdict(radii_summary(fits), is_warning=not any(fit.best for fit in fits))
     page.paragraph(
         "Each site counts once, with its mean level. With this many tests, about one in twenty is significant by "
-        "chance. "
-        "Training makes its own choice of radii inside the folds, and does not use this table."
+        "chance. Training makes its own choice of radii inside the folds, and does not use this table."
     )
     names, radii = (list(dict.fromkeys(column)) for column in list(zip(*fits, strict=True))[:2])
     figure, (axis,) = plots.panels()
@@ -64,7 +63,7 @@ def radii_report(fits: Sequence[RadiusFit], notes: Iterable[str]) -> Page:
     page.figure(figure, "R2 against the radius. A large dot marks the best radius, where it is significant.")
     page.heading("R2, with its two-tailed significance")
     cells = {
-        (f.indicator, f.radius): f"{f.r2:.2f} (p {f.p_value:.3f}){' best' * f.best}" if np.isfinite(f.r) else "-"
+        (f.indicator, f.radius): f"{f.r2:.2f} (p={f.p_value:.3f}){' best' * f.best}" if np.isfinite(f.r) else "-"
         for f in fits
     }
     page.table(
@@ -155,8 +154,8 @@ def _morphology(page: Page, training: Training) -> None:
         page.heading("Ranking of the morphology indicators")
         page.paragraph(
             "Importance is summed over an indicator's radii. The direction is the model's, from a low to a high "
-            "value at "
-            "the most important radius. Some methods fix it in advance, so the sites' own correlation stands beside it."
+            "value at the most important radius. Some methods fix it in advance, so the sites' own correlation stands "
+            "beside it."
         )
         page.table(
             ("Indicator", "Radius (m)", "Importance", "More of it goes with", "r over sites"),

@@ -91,4 +91,4 @@ def shown(cell: Cell) -> str:
         return "-"
     if isinstance(cell, str):
         return cell
-    return f"{cell:,.0f}" if isinstance(cell, int) or abs(cell) >= 100 else f"{cell:.3g}"
+    return f"{cell:,.0f}" if isinstance(cell, int) or abs(cell) >= 100 else f"{cell + 0.0:.3g}"

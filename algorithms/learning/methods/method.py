@@ -95,9 +95,8 @@ class Candidate:
         if not self.method.selects:
             return None
         values = data.features[:, columns]
-        groups = len(data) if data.sites is None else len(np.unique(data.sites))
         # Few sites can support only few features, and only clear gains.
-        most, least_gain = int(np.clip(groups // 4, 3, 20)), float(np.clip(0.5 / groups, 1e-3, 0.02))
+        most, least_gain = int(np.clip(data.evidence // 4, 3, 20)), float(np.clip(0.5 / data.evidence, 1e-3, 0.02))
         return select_linear(self.method.scaling(values)(values), self._target(data.target), splits, most, least_gain)
 
     def _target(self, target: Floats) -> Floats:
