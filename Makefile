@@ -17,7 +17,7 @@ env: .conda/.built
 
 build/environment-3.40.yml: environment.yml
 	mkdir -p $(@D)
-	sed -e 's/qgis =3.44/qgis =3.40/' -e 's/sqlite >=3.51/sqlite >=3.45/' $< > $@
+	sed -e 's/python =3.12/python =3.11/' -e 's/qgis =3.44/qgis =3.40/' -e 's/sqlite >=3.51/sqlite >=3.45/' $< > $@
 
 demo: env
 	$(RUN) python -m tools.demo

@@ -11,6 +11,7 @@ from qgis.core import (
     QgsLayoutItemLegend,
     QgsLayoutItemMap,
     QgsLayoutSize,
+    QgsMapLayerLegendUtils,
     QgsProject,
     QgsRasterLayer,
     QgsReferencedRectangle,
@@ -86,6 +87,10 @@ def _draw(project: QgsProject, path: Path) -> None:
     legend.setAutoUpdateModel(False)
     for layer in (blocks, maps[1]):
         legend.model().rootGroup().removeLayer(layer)
+    # The first of a raster's entries only names its band.
+    QgsMapLayerLegendUtils.setLegendNodeOrder(node := legend.model().rootGroup().findLayer(maps[0]), [1])
+    node.setCustomProperty("legend/title-label", "NOx")
+    legend.model().refreshLayerLegend(node)
     legend.attemptSetSceneRect(QRectF(208, 9, 40, 60))
     layout.addLayoutItem(legend)
     if not QgsLayoutExporter(layout).renderPageToImage(0, dpi=130).save(str(path)):
