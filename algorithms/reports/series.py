@@ -24,9 +24,14 @@ def series_report(training: Training, notes: Iterable[str] = ()) -> Page:
     page.bullets(card.limits)
     _methods(page, training)
     _horizons(page, training)
-    _over_time(page, training)
-    _over_space(page, training)
-    _robustness(page, training)
+    _by_map(page, training)
+    if training.model.quantity.averaging == "hour":
+        _by_hour(page, training)
+    _by_terrain(page, training)
+    _error_map(page, training)
+    _unfamiliar_hours(page, training)
+    if training.outages:
+        _outages(page, training)
     page.notes(notes)
     return page
 
@@ -44,7 +49,7 @@ def _methods(page: Page, training: Training) -> None:
         text += f" The network predicts up to {training.settings.components} components."
     page.paragraph(text)
     ranked = sorted(training.validations.items(), key=lambda item: item[0] != training.method)
-    rows = [(f"{name}: {METHODS[name]}", validation.scores) for name, validation in ranked]
+    rows = [(METHODS[name][0].upper() + METHODS[name][1:], validation.scores) for name, validation in ranked]
     rows.append(("The mean map, with no predictors", training.mean_map.scores))
     page.table(("Method", *_SCORE_NAMES[1:]), [(name, *_cells(scores)[1:]) for name, scores in rows])
 
@@ -66,31 +71,39 @@ def _horizons(page: Page, training: Training) -> None:
     )
 
 
-def _over_time(page: Page, training: Training) -> None:
-    validation, unit = training.validation, plots.plain(training.model.quantity.unit)
-    sums, stamps = validation.by_map, training.study.stamps.take(slice(validation.first, None))
-    is_hourly = training.model.quantity.averaging == "hour"
-    page.heading("Error by map, and by hour of the day" if is_hourly else "Error by map")
-    figure, axes = plots.panels(rows=1 + is_hourly, height=2.8)
-    number, mean, mae = validation.first + 1 + np.arange(len(stamps)), sums[1] / sums[0], sums[3] / sums[0]
-    axes[0].plot(number, mean, color=plots.GREY, linewidth=1, label="Mean of the map")
-    axes[0].plot(number, mae, color=plots.BLUE, label="MAE")
-    if (unlike := ~validation.in_range).any():
-        axes[0].plot(number[unlike], mae[unlike], "o", color=plots.ORANGE, markersize=4, label="Unlike any in training")
-    axes[0].set(xlabel=f"Map number, {stamps.span}", ylabel=unit)
-    axes[0].locator_params(axis="x", integer=True)
-    if is_hourly:
-        hours = hour_of_day(stamps.times).astype(int)
-        by_hour = [Scores.of(sums[:, rows]) for rows in groups_of(hours)]
-        axes[1].bar(np.unique(hours), [scores.mean for scores in by_hour], color=plots.GREY, alpha=0.4)
-        axes[1].bar(np.unique(hours), [scores.mae for scores in by_hour], color=plots.BLUE)
-        axes[1].set(xlabel="Hour of the day", ylabel=unit, xticks=range(0, 24, 3), xlim=(-0.6, 23.6))
+def _by_map(page: Page, training: Training) -> None:
+    page.heading("Error by map")
+    validation, (figure, (axis,)) = training.validation, plots.panels(height=3.0)
+    count, level, _, error, _ = validation.by_map
+    number, mae, unlike = validation.first + 1 + np.arange(len(count)), error / count, ~validation.in_range
+    axis.plot(number, level / count, color=plots.GREY, linewidth=1, label="Mean of the map")
+    axis.plot(number, mae, color=plots.BLUE, linewidth=1.2, label="MAE")
+    axis.plot(number[unlike], mae[unlike], "o", color=plots.ORANGE, markersize=4, label="Unlike any in training")
+    axis.set(xlabel="Map", ylabel=plots.plain(training.model.quantity.unit))
+    axis.locator_params(axis="x", integer=True)
+    if (mae > 0).all() and (level > 0).all():
+        axis.set_yscale("log")
     figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=9)
-    page.figure(figure, "The held-out error in blue, beside the true mean level in grey.")
+    page.figure(figure, f"The held-out maps in order, {training.study.stamps.take(np.s_[validation.first :]).span}.")
 
 
-def _over_space(page: Page, training: Training) -> None:
-    model, sums = training.model, training.validation.by_cell
+def _by_hour(page: Page, training: Training) -> None:
+    page.heading("Error by hour of the day")
+    validation, (figure, axes) = training.validation, plots.panels(columns=2, height=2.8)
+    hours = hour_of_day(training.study.stamps.times[validation.first :]).astype(int)
+    scores = [Scores.of(validation.by_map[:, maps]) for maps in groups_of(hours)]
+    heights = {
+        f"MAE ({training.model.quantity.unit})": [own.mae for own in scores],
+        "MAE (% of the hour's mean)": [100 * own.nmae for own in scores],
+    }
+    for axis, (label, values) in zip(axes, heights.items(), strict=True):
+        axis.bar(np.unique(hours), values, color=plots.BLUE)
+        axis.set(xlabel="Hour", ylabel=plots.plain(label), xticks=range(0, 24, 3), xlim=(-0.6, 23.6))
+    page.figure(figure, "An hour with no bar has no held-out map.")
+
+
+def _by_terrain(page: Page, training: Training) -> None:
+    sums = training.validation.by_cell
     page.heading("Error by terrain class")
     rows = [
         (TERRAIN_CLASSES[training.terrain[cells[0]]].title(), len(cells), *_cells(Scores.of(sums[:, cells])))
@@ -100,8 +113,11 @@ def _over_space(page: Page, training: Training) -> None:
         page.paragraph("Give buildings, roads or greenery to see the error of each class.")
         rows = [("All", *rows[0][1:])]
     page.table(("Class", "Cells", *_SCORE_NAMES), rows)
+
+
+def _error_map(page: Page, training: Training) -> None:
     page.heading("Error map")
-    layout = model.layout
+    model, layout, sums = training.model, training.model.layout, training.validation.by_cell
     shape = layout.rows * layout.cell_height / (layout.columns * layout.cell_width)
     figure, axes = plots.panels(columns=2, height=float(np.clip(3.2 * shape + 0.5, 2.2, 5.6)))
     rasters = on_raster(sums[[1, 3]] / np.where(sums[0] > 0, sums[0], np.nan), model.has_value)
@@ -112,7 +128,7 @@ def _over_space(page: Page, training: Training) -> None:
     page.figure(figure, "Each cell over the held-out maps, with north up. The two scales differ. Grey is nodata.")
 
 
-def _robustness(page: Page, training: Training) -> None:
+def _unfamiliar_hours(page: Page, training: Training) -> None:
     validation = training.validation
     page.heading("Hours unlike any in training")
     page.paragraph("A prediction flags such rows. This is how they fared in validation.")
@@ -122,15 +138,14 @@ def _robustness(page: Page, training: Training) -> None:
     }
     rows = [(name, len(maps), *_cells(Scores.of(validation.by_map[:, maps]))) for name, maps in groups.items()]
     page.table(("Hours", "Maps", *_SCORE_NAMES), rows)
-    if training.outages:
-        page.heading("When stations drop out")
-        page.paragraph(
-            f"The maps after the first {validation.trials[-1].split.size:,}, each with some stations' readings removed "
-            "at random."
-        )
-        count = len(training.model.fields.stations)
-        outages = [(f"{out} of {count}", *_cells(scores)[1:]) for out, scores in training.outages.items()]
-        page.table(("Stations out", *_SCORE_NAMES[1:]), outages, [scores.mae for scores in training.outages.values()])
+
+
+def _outages(page: Page, training: Training) -> None:
+    page.heading("When stations drop out")
+    size, count = training.validation.trials[-1].split.size, len(training.model.fields.stations)
+    page.paragraph(f"The maps after the first {size:,}, each with some stations' readings removed at random.")
+    rows = [(f"{out} of {count}", *_cells(scores)[1:]) for out, scores in training.outages.items()]
+    page.table(("Stations out", *_SCORE_NAMES[1:]), rows, [scores.mae for scores in training.outages.values()])
 
 
 def _cells(scores: Scores) -> list[Cell]:

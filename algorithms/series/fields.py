@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
@@ -84,6 +83,11 @@ class Fields:
         return np.isin(self.groups, [self.names.index(name) for name in self.stations])
 
     @property
+    def is_direction(self) -> Mask:
+        """For each column."""
+        return (self.groups >= len(self.names)) & (self.groups < len(self.read))
+
+    @property
     def described(self) -> str:
         roles = {
             "Stations": self.stations,
@@ -142,10 +146,10 @@ def _is_station(name: str, values: Floats, levels: Floats) -> bool:
         return True
     if _WEATHER_WORDS.search(name):
         return False
-    # A station with a few readings cannot prove itself, and the level gives it little weight.
-    if len(values) < 5 or not np.ptp(values) or not np.ptp(levels):
-        return len(values) < 5
-    return bool(np.corrcoef(rankdata(values), rankdata(levels))[0, 1] > _LEAST_STATION_CORRELATION)
+    if not np.ptp(values) or not np.ptp(levels):
+        return False
+    ranks = [np.searchsorted(np.sort(series), series) for series in (values, levels)]
+    return bool(np.corrcoef(ranks)[0, 1] > _LEAST_STATION_CORRELATION)
 
 
 def listed(names: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..progress import Progress, silent
 from ..tables.table import Table
 from ..tables.times import TIME_NAMES, Times
+from .batches import batches
 from .fields import listed
 from .layout import on_raster
 from .model import SeriesModel
@@ -65,10 +66,9 @@ class Forecast:
 
     def rasters(self, progress: Progress = silent) -> Iterator[tuple[int, Floats]]:
         """A few maps at a time as (map, row, column), each batch with the number of its first row."""
-        step = max(1, _VALUES_AT_ONCE // self.model.layout.size)
-        for start in range(0, len(self), step):
-            progress(start / len(self))
-            yield start, on_raster(self.values(slice(start, start + step)), self.model.has_value)
+        for rows in batches(len(self), _VALUES_AT_ONCE // self.model.layout.size):
+            progress(rows.start / len(self))
+            yield rows.start, on_raster(self.values(rows), self.model.has_value)
 
     def flags(self) -> dict[str, Any]:
         """Columns that say how far to trust each row's map."""

@@ -2,110 +2,109 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Floats, Integers, Mask, groups_of
+from ..learning.forms import kernel, squared_distances
 from ..modelfile import check
+from .batches import batches
+from .sizes import spread_of, usual_of
 
-_ROUNDS = 12
-_ANALOGUES = 25
-# The covariance of all hours counts as this many analogues.
-_PRIOR_HOURS = 3.0
-_SHRINKAGE = 0.02
-_LOG_SHIFT_OF_MEAN = 0.02
-_ENTRIES_AT_ONCE = 2_000_000
+_LEAST_READINGS = 5
+_ANALOGUES = 40
+_ROUNDS = 2
+_SCALE_OF_STATIONS = 0.8
+_SCALE_OF_WEATHER = 0.3
+_LEAST_LEVEL = 1e-3
+_ENTRIES_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class GapFiller:
-    """A missing value is its Gaussian mean given the known ones, among the training hours most like its own.
+    """A missing value comes from a kernel regression on the training hours that are most like its own.
 
-    How two stations relate depends on the wind, which is why the covariance is local. Stations are taken as logarithms.
+    Hours are compared by the working stations' shares of their joint level, so a clean hour and a dirty one of the
+    same pattern are analogues. The fewer stations work, the more the weather and the calendar count.
     """
 
-    log_shift: Floats
-    """0 for a column that is not a station."""
-    centre: Floats
-    spread: Floats
     hours: Floats
-    """The training hours, standardised and filled in."""
-    was_seen: Mask
-    """A column that had no value in training is held at 0, as nothing was learnt of it."""
+    """The training hours, with no gaps."""
+    is_station: Mask
+    is_direction: Mask
+    is_used: Mask
+    """The other columns are held at 0."""
 
     def __post_init__(self) -> None:
-        fits = self.log_shift.shape == self.centre.shape == self.spread.shape == self.was_seen.shape
-        check(
-            fits and self.hours.shape[1:] == self.centre.shape and self.hours.size,
-            "its training hours do not fit its fields",
-        )
+        fits = self.hours.shape[1:] == self.is_station.shape == self.is_direction.shape == self.is_used.shape
+        check(fits and self.hours.ndim == 2 and len(self.hours) > 1, "its training hours do not fit its fields")
 
     @classmethod
-    def fit(cls, columns: Floats, is_station: Mask) -> GapFiller:
-        known = np.isfinite(columns)
-        log_shift = np.where(is_station, np.maximum(_LOG_SHIFT_OF_MEAN * _known_mean(np.abs(columns)), 1e-30), 0)
-        logged = _logged(columns, log_shift)
-        centre = _known_mean(logged)
-        spread = np.sqrt(_known_mean((logged - centre) ** 2))
-        spread[spread <= 1e-9 * np.maximum(np.abs(centre), 1e-3)] = 1
-        hours = np.where(known, (logged - centre) / spread, 0)
-        gappy = np.flatnonzero(~known.all(axis=1))
-        for _ in range(_ROUNDS if len(gappy) else 0):
-            mean, covariance = hours.mean(axis=0), _covariance(hours)
-            for rows in _batches(gappy, columns.shape[1] ** 2):
-                hours[rows] = _conditional_mean(hours[rows], known[rows], mean, covariance)
-        return cls(log_shift * known.any(axis=0), centre, spread, hours, known.any(axis=0))
+    def fit(cls, columns: Floats, is_station: Mask, is_direction: Mask) -> GapFiller:
+        is_used = is_learnable(columns)
+        columns = np.where(is_used, columns, 0)
+        filler = cls(_first_guess(columns, is_station), is_station, is_direction, is_used)
+        for _ in range(_ROUNDS):
+            filler = replace(filler, hours=filler(columns, np.arange(len(columns))))
+        return filler
 
-    def __call__(self, columns: Floats) -> Floats:
-        filled = np.where(self.was_seen, columns, 0)
+    def __call__(self, columns: Floats, own_hours: Integers | None = None) -> Floats:
+        """For training rows, `own_hours` says which each is, so that it is not its own analogue."""
+        filled = np.where(self.is_used, columns, 0)
         known = np.isfinite(filled)
-        for rows in _batches(np.flatnonzero(~known.all(axis=1)), max(len(self.hours), columns.shape[1] ** 2)):
-            standardised = (_logged(filled[rows], self.log_shift) - self.centre) / self.spread
-            values = self._from_analogues(np.nan_to_num(standardised), known[rows]) * self.spread + self.centre
-            is_logged = self.log_shift > 0
-            values[:, is_logged] = np.maximum(np.exp(values[:, is_logged].clip(max=80)) - self.log_shift[is_logged], 0)
-            filled[rows] = np.where(known[rows], filled[rows], values)
+        gappy = np.flatnonzero(~known.all(axis=1))
+        for alike in groups_of(np.unique(known[gappy], axis=0, return_inverse=True)[1].ravel()):
+            for part in batches(len(alike), _ENTRIES_AT_ONCE // max(len(self.hours), _ANALOGUES * known.shape[1])):
+                rows = gappy[alike[part]]
+                own = None if own_hours is None else own_hours[rows]
+                filled[np.ix_(rows, ~known[rows[0]])] = self._estimates(filled[rows], known[rows[0]], own)
         return filled
 
-    def _from_analogues(self, values: Floats, known: Mask) -> Floats:
-        distances = known @ (self.hours**2).T - 2 * values @ self.hours.T
-        count = min(_ANALOGUES, len(self.hours))
-        analogues = self.hours[np.argsort(distances, axis=1, kind="stable")[:, :count]]
-        mean = analogues.mean(axis=1)
-        deviations = analogues - mean[:, None]
-        scatter = deviations.transpose(0, 2, 1) @ deviations + _PRIOR_HOURS * self._overall
-        return _conditional_mean(values, known, mean, scatter / (count + _PRIOR_HOURS))
-
-    @cached_property
-    def _overall(self) -> Floats:
-        return _covariance(self.hours)
-
-
-def _conditional_mean(values: Floats, known: Mask, mean: Floats, covariance: Floats) -> Floats:
-    """For all rows in one solve: each row's missing columns are cut out of its own system by an identity block."""
-    system = np.where(known[:, :, None] & known[:, None, :], covariance, np.eye(known.shape[1]))
-    pull = np.linalg.solve(system, np.where(known, values - mean, 0)[:, :, None])
-    return np.where(known, values, mean + (covariance @ pull)[:, :, 0])
+    def _estimates(self, rows: Floats, known: Mask, own_hours: Integers | None) -> Floats:
+        """The unknown columns of rows that all lack the same ones."""
+        count, stations = len(self.hours), self.is_station
+        values, working = np.vstack([self.hours, rows]), known & stations & self.is_used
+        usual = usual_of(np.maximum(self.hours, 0))
+        relative = np.maximum(values, 0) / usual
+        level = relative[:, working].mean(axis=1, keepdims=True) + _LEAST_LEVEL if working.any() else np.ones((1, 1))
+        values = np.where(stations, np.sqrt(relative / level), values)
+        slack = _SCALE_OF_WEATHER / max(1, working.sum())
+        scales = np.where(stations, _SCALE_OF_STATIONS / np.sqrt(max(1, working.sum())), slack) / spread_of(
+            values[:count]
+        )
+        points = (values * np.where(self.is_direction, _SCALE_OF_WEATHER, scales))[:, known]
+        estimates = _from_analogues(points[:count], values[:count, ~known], points[count:], slack, own_hours)
+        return np.where(
+            stations[~known], np.maximum(estimates, 0) ** 2 * level[-len(rows) :] * usual[~known], estimates
+        )
 
 
-def _covariance(hours: Floats) -> Floats:
-    count, width = hours.shape
-    deviations = hours - hours.mean(axis=0)
-    return deviations.T @ deviations / count + (_SHRINKAGE + 0.1 * width / count) * np.eye(width)
+def is_learnable(columns: Floats) -> Mask:
+    """A column with gaps needs a few differing values. Otherwise its next one would look like a wild outlier."""
+    known = np.isfinite(columns)
+    varies = np.fmax.reduce(columns) > np.fmin.reduce(columns)
+    return known.all(axis=0) | (varies & (known.sum(axis=0) >= _LEAST_READINGS))
 
 
-def _logged(columns: Floats, log_shift: Floats) -> Floats:
-    logged, which = columns.copy(), log_shift > 0
-    logged[:, which] = np.log(np.maximum(columns[:, which], 0) + log_shift[which])
-    return logged
+def _from_analogues(hours: Floats, targets: Floats, points: Floats, noise: float, own: Integers | None) -> Floats:
+    squares = squared_distances(points, hours)
+    if own is not None:
+        squares[np.arange(len(points)), own] = np.inf
+    nearest = np.argsort(squares, axis=1, kind="stable")[:, : min(_ANALOGUES, len(hours) - (own is not None))]
+    offsets = hours[nearest] - points[:, None]
+    to_point = (offsets**2).sum(axis=2)
+    between = np.maximum(to_point[:, :, None] + to_point[:, None] - 2 * offsets @ offsets.transpose(0, 2, 1), 0)
+    system = kernel(between, 1.0, "matern") + noise * np.eye(nearest.shape[1])
+    weights = np.linalg.solve(system, kernel(to_point, 1.0, "matern")[:, :, None])
+    mean = targets[nearest].mean(axis=1)
+    return mean + (weights * (targets[nearest] - mean[:, None])).sum(axis=1)
 
 
-def _known_mean(columns: Floats) -> Floats:
-    return np.nansum(columns, axis=0) / np.maximum(np.isfinite(columns).sum(axis=0), 1)
-
-
-def _batches(rows: Integers, entries_in_row: int) -> list[Integers]:
-    step = max(1, _ENTRIES_AT_ONCE // entries_in_row)
-    return [rows[start : start + step] for start in range(0, len(rows), step)]
+def _first_guess(columns: Floats, is_station: Mask) -> Floats:
+    """Each column's mean. For a station, that is scaled by how high the hour's other stations are."""
+    known, mean = np.isfinite(columns), np.nanmean(columns, axis=0)
+    working = known & is_station & (mean > 0)
+    total = np.where(working, columns / np.where(mean > 0, mean, 1), 0).sum(axis=1)
+    level = np.where(working.any(axis=1), total / np.maximum(working.sum(axis=1), 1), 1)
+    return np.where(known, columns, mean * np.where(is_station, level[:, None], 1))

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..arrays import Floats, Mask
 from ..errors import InputError
 from ..tables.numbers import MISSING_CODES
+from ..tiling import run_in_order
+from .batches import batches
 
 Poll = Callable[[], None]
 """Raises `CancelledError` if the user has cancelled."""
 
 _VALUES_AT_ONCE = 2_000_000
-_SAMPLED_CELLS = 4000
+_SAMPLED_CELLS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,23 +83,34 @@ class Maps:
     def gram(self, rooted: bool, poll: Poll) -> Floats:
         """The mean product of each pair of maps, or of their roots. Every split reads its own corner of it."""
         if rooted not in self._grams:
-            blocks = (block.astype(float) for _, block in self._blocks(len(self), rooted, poll))
-            self._grams[rooted] = sum(block @ block.T for block in blocks) / np.float64(self.cell_count)
+            products = self.over_blocks(_own_products, len(self), rooted, poll)
+            self._grams[rooted] = sum(product for _, product in products) / np.float64(self.cell_count)
         return self._grams[rooted]
 
     def mixed(self, recipes: Floats, rooted: bool, poll: Poll) -> Floats:
         """`recipes` @ the first maps, or their roots."""
-        weights, result = recipes.astype(np.float32), np.empty((len(recipes), self.cell_count), np.float32)
-        for cells, block in self._blocks(recipes.shape[1], rooted, poll):
-            result[:, cells] = weights @ block
+        result = np.empty((len(recipes), self.cell_count), np.float32)
+        mix = partial(np.matmul, recipes.astype(np.float32))
+        for cells, block in self.over_blocks(mix, recipes.shape[1], rooted, poll):
+            result[:, cells] = block
         return result
 
-    def _blocks(self, count: int, rooted: bool, poll: Poll) -> Iterator[tuple[slice, Floats]]:
-        step = max(1, _VALUES_AT_ONCE // count)
-        for start in range(0, self.cell_count, step):
-            poll()
-            block = self.values[:count, start : start + step]
-            yield slice(start, start + step), np.copysign(np.sqrt(np.abs(block)), block) if rooted else block
+    def over_blocks(
+        self, work: Callable[[Floats], Floats], count: int, rooted: bool, poll: Poll
+    ) -> Iterator[tuple[slice, Floats]]:
+        """`work` on the first `count` maps, or their roots, a block of cells at a time."""
+
+        def on_block(cells: slice) -> tuple[slice, Floats]:
+            block = self.values[:count, cells]
+            return cells, work(np.copysign(np.sqrt(np.abs(block)), block) if rooted else block)
+
+        jobs = [partial(on_block, cells) for cells in batches(self.cell_count, _VALUES_AT_ONCE // count)]
+        return run_in_order(jobs, len(jobs), lambda _: poll())
+
+
+def _own_products(block: Floats) -> Floats:
+    precise = block.astype(float)
+    return precise @ precise.T
 
 
 def _fill(values: Floats, missing: Mask) -> None:

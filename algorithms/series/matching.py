@@ -23,9 +23,11 @@ class Pairs(NamedTuple):
     def means(self, values: Floats) -> Floats:
         """For each pair, the mean of the known values in its rows. `values` is (row, column)."""
         totals, counts = np.zeros((2, len(self.maps) + 1, values.shape[1]))
-        np.add.at(totals, self.pair_of_row, np.nan_to_num(values))
+        # Counted from the least value, so that rounding cannot make a constant column vary.
+        least = np.fmin.reduce(values)
+        np.add.at(totals, self.pair_of_row, np.nan_to_num(values - least))
         np.add.at(counts, self.pair_of_row, np.isfinite(values))
-        return (totals / np.where(counts > 0, counts, np.nan))[:-1]
+        return least + (totals / np.where(counts > 0, counts, np.nan))[:-1]
 
 
 def pair_up(maps: Stamps, rows: Stamps, table_name: str, most: int, seed: int, notes: list[str]) -> Pairs:

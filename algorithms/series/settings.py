@@ -21,7 +21,6 @@ class Settings:
     components: int | None = None
     """Of the MLP. By default they are chosen by cross-validation."""
     trees: int = 500
-    learning_rate: float = 0.05
     tree_rows: int = 200_000
     """LightGBM learns from a seeded sample of this many pairs of a map and a cell."""
     most_maps: int | None = None

@@ -76,7 +76,7 @@ class Stamps:
     @property
     def span(self) -> str:
         first, last = Stamps(np.sort(self.times[self.known])[[0, -1]], self.is_dated).labels()
-        return f"from {first} to {last}"
+        return f"from {first} to {last}".replace("T", " ")
 
     def take(self, rows: Integers | slice) -> Stamps:
         return Stamps(self.times[rows], self.is_dated)
@@ -94,7 +94,10 @@ class Stamps:
     def ends(self, averaging: str) -> Times:
         """The end of each stamp's period, or the next stamp if that comes sooner."""
         unit = next((unit for unit, name in _AVERAGINGS.items() if name == averaging), None)
-        ends = (self.times.astype(f"datetime64[{unit}]") + 1).astype("datetime64[s]") if unit else self.times + _HOUR
+        ends = self.times + _HOUR
+        if unit:
+            kind = f"64[{unit}]"
+            ends = (self.times.astype(f"datetime{kind}") + np.ones(1, f"timedelta{kind}")).astype("datetime64[s]")
         starts = np.append(np.unique(self.times[self.known]), np.datetime64("NaT", "s"))
         following = starts[np.minimum(np.searchsorted(starts, self.times, "right"), len(starts) - 1)]
         return np.where(following < ends, following, ends)

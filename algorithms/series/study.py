@@ -14,6 +14,7 @@ from ..limits import require_at_most
 from ..progress import Progress
 from ..tables.table import Table
 from .fields import Fields, listed
+from .gaps import is_learnable
 from .layout import Layout
 from .maps import Maps
 from .matching import pair_up
@@ -67,7 +68,7 @@ class Study:
         predictors = [*choice.predictors, *stations]
         fields = Fields.choose(table, predictors, choice.direction, time, rows.is_dated, choice.hour_ending)
         pairs = pair_up(archive.stamps, rows, table.name, _most_maps(archive, settings), settings.seed, notes)
-        fields = _without_empty(fields, pairs.means(fields.readings(table)), table)
+        fields = _without_sparse(fields, pairs.means(fields.readings(table)), table)
         readings = pairs.means(fields.readings(table))
         usable = np.flatnonzero(~fields.missing(readings).all(axis=1))
         if len(usable) < len(readings):
@@ -94,14 +95,14 @@ def _most_maps(archive: Archive, settings: Settings) -> int:
     return most
 
 
-def _without_empty(fields: Fields, readings: Floats, table: Table) -> Fields:
-    is_empty = fields.missing(readings).all(axis=0)
-    empty = np.array(fields.read)[is_empty].tolist()
-    if is_empty.all():
-        raise InputError(f"'{table.name}' has no value of {listed(empty)} at the time of any map.")
-    if empty:
-        table.notes.append(f"Left out, as they have no value at the time of any map: {listed(empty)}.")
-    return fields.without(empty)
+def _without_sparse(fields: Fields, readings: Floats, table: Table) -> Fields:
+    sparse = np.array(fields.read)[~is_learnable(readings)[: len(fields.read)]].tolist()
+    problem = f"too few values to learn from at the times of the maps: {listed(sparse)}."
+    if len(sparse) == len(fields.read):
+        raise InputError(f"All predictor fields of '{table.name}' have {problem}")
+    if sparse:
+        table.notes.append(f"These fields are left out, as they have {problem}")
+    return fields.without(sparse)
 
 
 def _require_enough(count: int, name: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,13 +12,14 @@ from ..arrays import Floats, Integers, groups_of
 from ..errors import InputError
 from ..progress import Progress, silent
 from ..tiling import run_in_order
+from .batches import batches
 from .forecast import Forecast
 from .layout import on_raster
+from .percentiles import RunningPercentile
 
-# Air-quality law counts a day only if it has three quarters of its hours.
-_LEAST_HOURS_IN_DAY = 18
-_LEAST_SHARE_OF_YEAR = 0.75
-_LEAST_ROWS_IN_BATCH = 240
+# A day or a year counts only with three quarters of its hours, as it does for monitors.
+_LEAST_COVER = 0.75
+_LEAST_ROWS_IN_RUN = 240
 _VALUES_IN_JOB = 4_000_000
 _HOUR = np.timedelta64(1, "h")
 
@@ -34,28 +35,13 @@ class Wanted:
 
 class Summaries:
     def __init__(self, forecast: Forecast, wanted: Wanted, notes: list[str]) -> None:
-        self._forecast, self._wanted, stamps = forecast, wanted, forecast.stamps
-        averaging = forecast.model.quantity.averaging or "hour"
-        if wanted.hour_limit is not None and averaging != "hour":
-            raise InputError(f"The model gives a map for each {averaging}, so it cannot count hours above a limit.")
-        if wanted.day_limit is not None and not (stamps.is_dated and averaging in ("hour", "day")):
-            raise InputError("Counting days above a limit needs rows with dates, and a model of hours or days.")
-        self._hours = ((forecast.ends - stamps.times) / _HOUR).astype(np.float32)
-        self._days = groups_of(stamps.times.astype("datetime64[D]").astype(np.int64))
-        self._span_h = float((forecast.ends.max() - stamps.times.min()) / _HOUR)
-        if self._hours.sum() < self._span_h:
-            notes.append(
-                f"The rows cover {self._hours.sum() / self._span_h:.1%} of their span. Summaries count only them."
-            )
-        short = sum(not self._is_whole(day) for day in self._days)
-        if wanted.day_limit is not None and short:
-            if short == len(self._days):
-                raise InputError(
-                    f"No day has {_LEAST_HOURS_IN_DAY} hours of rows, so days above a limit cannot be counted."
-                )
-            notes.append(
-                f"{short:,} of {len(self._days):,} days have under {_LEAST_HOURS_IN_DAY} hours, and are not counted."
-            )
+        self._forecast, self._wanted, times = forecast, wanted, forecast.stamps.times
+        self._hours = ((forecast.ends - times) / _HOUR).astype(np.float32)
+        self._days = groups_of(times.astype("datetime64[D]").astype(np.int64))
+        self._span_h = float((forecast.ends.max() - times.min()) / _HOUR)
+        self._cover = float(self._hours.sum(dtype=float)) / self._span_h
+        self._require_countable()
+        notes.extend(self._notes())
 
     @property
     def bands(self) -> list[tuple[str, str]]:
@@ -72,76 +58,59 @@ class Summaries:
     @property
     def averaging(self) -> str:
         """The period that the mean stands for, if it is a day or a year."""
-        is_covered = self._forecast.stamps.is_dated and self._hours.sum() >= _LEAST_SHARE_OF_YEAR * self._span_h
+        is_covered = self._forecast.stamps.is_dated and self._cover >= _LEAST_COVER
         return {1: "day", 365: "year", 366: "year"}.get(round(self._span_h / 24), "") if is_covered else ""
 
     def rasters(self, progress: Progress = silent) -> Floats:
         """(band, row, column)."""
-        model, count = self._forecast.model, len(self._forecast)
-        kept = 0 if self._wanted.percentile is None else _Tail.size_for(self._wanted.percentile, count)
-        batches = self._batches(max(kept, _LEAST_ROWS_IN_BATCH))
-        step = max(1, _VALUES_IN_JOB // (kept + max(sum(map(len, days)) for days in batches)))
-        jobs = [partial(self._of_cells, slice(at, at + step), batches) for at in range(0, model.cell_count, step)]
+        model, percentile = self._forecast.model, self._wanted.percentile
+        kept = 0 if percentile is None else RunningPercentile(percentile, len(self._forecast), 0).size
+        runs = self._runs_of_days(max(kept, _LEAST_ROWS_IN_RUN))
+        held = kept + max(sum(map(len, days)) for days in runs)
+        jobs = [partial(self._of_cells, cells, runs) for cells in batches(model.cell_count, _VALUES_IN_JOB // held)]
         return on_raster(np.hstack(list(run_in_order(jobs, len(jobs), progress))), model.has_value)
 
+    def _require_countable(self) -> None:
+        averaging = self._forecast.model.quantity.averaging or "hour"
+        if self._wanted.hour_limit is not None and averaging != "hour":
+            raise InputError(f"The model gives a map for each {averaging}, so it cannot count hours above a limit.")
+        if self._wanted.day_limit is not None:
+            if not (self._forecast.stamps.is_dated and averaging in ("hour", "day")):
+                raise InputError("Counting days above a limit needs rows with dates, and a model of hours or days.")
+            if not any(map(self._is_whole, self._days)):
+                raise InputError("No day has rows for 18 of its hours, so days above a limit cannot be counted.")
+
+    def _notes(self) -> Iterator[str]:
+        if self._cover < 0.9995:
+            yield f"The rows cover {self._cover:.1%} of their span. The summaries count only them."
+        short = sum(not self._is_whole(day) for day in self._days)
+        if short and self._wanted.day_limit is not None:
+            yield f"{short:,} of {len(self._days):,} days have rows for under 18 hours, and are not counted as above."
+
     def _is_whole(self, day: Integers) -> bool:
-        return bool(self._hours[day].sum() >= _LEAST_HOURS_IN_DAY)
+        return bool(round(float(self._hours[day].sum()), 2) >= 24 * _LEAST_COVER)
 
-    def _batches(self, least_rows: int) -> list[list[Integers]]:
-        """Runs of whole days."""
+    def _runs_of_days(self, rows_in_run: int) -> list[list[Integers]]:
         rows_before = np.cumsum([0, *map(len, self._days[:-1])])
-        return [[self._days[day] for day in run] for run in groups_of(rows_before // least_rows)]
+        return [[self._days[day] for day in run] for run in groups_of(rows_before // rows_in_run)]
 
-    def _of_cells(self, cells: slice, batches: list[list[Integers]]) -> Floats:
-        wanted, count = self._wanted, len(self._forecast)
-        width = len(range(self._forecast.model.cell_count)[cells])
-        total, hours_above, days_above = np.zeros((3, width))
-        highest = np.full(width, -np.inf)
-        tail = None if wanted.percentile is None else _Tail(wanted.percentile, count, width)
-        for days in batches:
+    def _of_cells(self, cells: slice, runs: list[list[Integers]]) -> Floats:
+        wanted, count, width = self._wanted, len(self._forecast), cells.stop - cells.start
+        (total, hours_above, days_above), highest = np.zeros((3, width)), np.full(width, -np.inf)
+        percentile = None if wanted.percentile is None else RunningPercentile(wanted.percentile, count, width)
+        for days in runs:
             rows = np.concatenate(days)
             values = self._forecast.values(rows, cells)
             np.maximum(highest, values.max(axis=0), out=highest)
-            if tail:
-                tail.add(values)
+            if percentile:
+                percentile.add(values)
             if wanted.hour_limit is not None:
-                hours_above += self._hours[rows] @ (values > wanted.hour_limit).astype(np.float32)
-            for day, own in zip(
-                days, np.split(values, np.cumsum([len(day) for day in days[:-1]], dtype=int)), strict=True
-            ):
-                day_total = own.sum(axis=0)
+                hours_above += np.einsum("i,ij->j", self._hours[rows], values > wanted.hour_limit)
+            for day, end in zip(days, np.cumsum([len(day) for day in days]), strict=True):
+                day_total = values[end - len(day) : end].sum(axis=0)
                 total += day_total
                 if wanted.day_limit is not None and self._is_whole(day):
                     days_above += day_total > wanted.day_limit * len(day)
-        counts = [
-            band
-            for band, limit in ((hours_above, wanted.hour_limit), (days_above, wanted.day_limit))
-            if limit is not None
-        ]
-        return np.stack([total / count, highest, *([tail.percentile()] if tail else []), *counts])
-
-
-class _Tail:
-    """An exact percentile of a stream, from the values beyond it: 177 of a year's hours for the 98th."""
-
-    def __init__(self, percentile: float, count: int, width: int) -> None:
-        self._sign, self._size = np.float32(1 if percentile >= 50 else -1), self.size_for(percentile, count)
-        self._rank = max(percentile, 100 - percentile) / 100 * (count - 1)
-        self._kept = np.empty((width, 0), np.float32)
-
-    @staticmethod
-    def size_for(percentile: float, count: int) -> int:
-        return count - math.floor(max(percentile, 100 - percentile) / 100 * (count - 1))
-
-    def add(self, values: Floats) -> None:
-        merged = np.empty((len(self._kept), self._kept.shape[1] + len(values)), np.float32)
-        merged[:, len(values) :] = self._kept
-        np.multiply(values.T, self._sign, out=merged[:, : len(values)])
-        dropped = max(0, merged.shape[1] - self._size)
-        merged.partition(dropped, axis=1)
-        self._kept = merged[:, dropped:]
-
-    def percentile(self) -> Floats:
-        """Between the two nearest values, as numpy's default is."""
-        nearest = np.sort(self._kept, axis=1)[:, :2]
-        return self._sign * (nearest[:, 0] + self._rank % 1 * (nearest[:, -1] - nearest[:, 0]))
+        bands = [total / count, highest, *([percentile.result()] if percentile else [])]
+        counts = (hours_above, wanted.hour_limit), (days_above, wanted.day_limit)
+        return np.stack(bands + [above for above, limit in counts if limit is not None])

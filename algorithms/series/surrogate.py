@@ -16,6 +16,7 @@ from .methods.kernel import KernelMaps, fit_kernel
 from .methods.lesson import Lesson
 from .methods.network import NetworkMaps, fit_network
 from .methods.ridge import RidgeMaps, fit_ridge
+from .twins import fit_filler
 
 Method = KernelMaps | NetworkMaps | RidgeMaps | BoostedMaps
 
@@ -41,12 +42,10 @@ class Familiarity:
         check(self.low.shape == self.high.shape == self.applicability.weights.shape, "its ranges do not fit its fields")
 
     @classmethod
-    def fit(cls, readings: Floats, plain_count: int) -> Familiarity:
-        """The columns after the first `plain_count` are those of the wind direction, which has no range."""
+    def fit(cls, readings: Floats, is_direction: Mask) -> Familiarity:
         # Neighbouring hours are near copies, so an hour is compared only with other stretches of the archive.
         stretches = np.arange(len(readings)) * _STRETCHES // len(readings)
-        is_plain = np.arange(readings.shape[1]) < plain_count
-        margin = np.where(is_plain, _MARGIN_OF_RANGE * np.ptp(readings, axis=0), np.inf)
+        margin = np.where(is_direction, np.inf, _MARGIN_OF_RANGE * np.ptp(readings, axis=0))
         applicability = Applicability.fit(readings, np.ones(readings.shape[1]), stretches)
         return cls(applicability, readings.min(axis=0) - margin, readings.max(axis=0) + margin)
 
@@ -84,13 +83,14 @@ class Surrogate:
     @classmethod
     def fit(cls, method: str, lesson: Lesson) -> Surrogate:
         """Here the lesson may have gaps."""
-        filler = GapFiller.fit(lesson.columns, lesson.fields.is_station)
-        lesson = replace(lesson, columns=filler(lesson.columns))
-        familiarity = Familiarity.fit(lesson.readings, len(lesson.fields.names))
+        filler = fit_filler(lesson)
+        lesson = replace(lesson, columns=filler.hours)
+        familiarity = Familiarity.fit(lesson.readings, lesson.fields.is_direction[: lesson.fields.read_width])
         return cls(filler, familiarity, _FITTERS[method](lesson), bool(lesson.maps.lowest[: len(lesson)].min() >= 0))
 
     def encode(self, columns: Floats) -> Hours:
-        filled, is_known = self.filler(columns), np.isfinite(columns[:, : len(self.familiarity.low)])
+        filled = self.filler(columns)
+        is_known = (np.isfinite(columns) & self.filler.is_used)[:, : len(self.familiarity.low)]
         dissimilarity, is_outside = self.familiarity(filled)
         return Hours(self.method.encode(filled), dissimilarity, is_outside & is_known, ~is_known.any(axis=1))
 

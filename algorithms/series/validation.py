@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Mask
 from ..errors import InputError
+from ..tiling import run_in_order
+from .batches import batches
 from .maps import Maps
 from .methods.lesson import Lesson
 from .surrogate import Surrogate
@@ -18,11 +21,10 @@ HORIZONS = (30, 50, 80, 100)
 
 _DEFAULT_SHARES = (4 / 8, 5 / 8, 6 / 8, 7 / 8)
 _LEAST_TRAINING_MAPS = 4
-_VALUES_AT_ONCE = 4_000_000
-_SUMS = 5
+_VALUES_AT_ONCE = 1_000_000
 
 Draw = Callable[[slice], Floats]
-"""The predictions for some of a split's later maps, counted from the first of them."""
+"""The predictions of all of a split's later maps, at some cells."""
 
 
 class Scores(NamedTuple):
@@ -100,13 +102,13 @@ def splits_of(count: int, sizes: Sequence[int]) -> list[Split]:
 
 def try_surrogate(surrogate: Surrogate, lesson: Lesson, split: Split) -> Trial:
     hours = surrogate.encode(lesson.columns[split.size :])
-    return _trial(lambda rows: surrogate.decode(hours.codes[rows]), lesson, split, hours.in_range)
+    return _trial(partial(surrogate.decode, hours.codes), lesson, split, hours.in_range)
 
 
 def try_mean_map(lesson: Lesson, split: Split) -> Trial:
     """What can be said with no readings at all."""
     mean = lesson.maps.values[: split.size].mean(axis=0, dtype=float).astype(np.float32)
-    return _trial(lambda _: mean, lesson, split, np.ones(len(lesson) - split.size, bool))
+    return _trial(lambda cells: mean[cells], lesson, split, np.ones(len(lesson) - split.size, bool))
 
 
 def try_outages(surrogate: Surrogate, lesson: Lesson, split: Split) -> dict[int, Scores]:
@@ -121,22 +123,19 @@ def try_outages(surrogate: Surrogate, lesson: Lesson, split: Split) -> dict[int,
 
 
 def _trial(draw: Draw, lesson: Lesson, split: Split, in_range: Mask) -> Trial:
-    maps, step = lesson.maps, max(1, _VALUES_AT_ONCE // lesson.maps.cell_count)
-    by_map, by_cell = np.zeros((_SUMS, len(maps) - split.size)), np.zeros((_SUMS, maps.cell_count))
-    for start in range(0, by_map.shape[1], step):
-        lesson.poll()
-        rows = slice(start, start + step)
-        count = min(step, by_map.shape[1] - start)
-        for later, predicted in enumerate(np.broadcast_to(draw(rows), (count, maps.cell_count)), start):
-            terms = _terms(maps, split.size + later, predicted)
-            by_map[:, later] = terms.sum(axis=1)
-            if split.size + later < split.until:
-                by_cell += terms
-    return Trial(split, by_map, by_cell, in_range)
+    later = len(lesson) - split.size
+    blocks = batches(lesson.maps.cell_count, _VALUES_AT_ONCE // later)
+    jobs = [partial(_sums, draw, lesson.maps, split, cells) for cells in blocks]
+    by_map, by_cell = zip(*run_in_order(jobs, len(jobs), lambda _: lesson.poll()), strict=True)
+    return Trial(split, np.sum(by_map, axis=0), np.hstack(by_cell), in_range)
 
 
-def _terms(maps: Maps, index: int, predicted: Floats) -> Floats:
-    truth = maps.values[index].astype(float)
-    error = np.abs(predicted - truth)
-    terms = np.stack([np.ones_like(truth), truth, truth * truth, error, error * error])
-    return terms if maps.was_missing is None else terms * ~maps.was_missing[index]
+def _sums(draw: Draw, maps: Maps, split: Split, cells: slice) -> tuple[Floats, Floats]:
+    truth = maps.values[split.size :, cells].astype(float)
+    error, is_scored = np.abs(draw(cells) - truth), np.ones(truth.shape, bool)
+    if maps.was_missing is not None:
+        is_scored = ~maps.was_missing[split.size :, cells]
+        truth[~is_scored] = error[~is_scored] = 0
+    terms = is_scored, truth, truth * truth, error, error * error
+    by_cell = [term[: split.until - split.size].sum(axis=0) for term in terms]
+    return np.array([term.sum(axis=1) for term in terms]), np.array(by_cell)

@@ -15,6 +15,7 @@ from .lesson import Lesson
 from .rectangles import Rectangles
 
 _DEPTH = 10
+_LEARNING_RATE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ def train_boosters(lesson: Lesson) -> list[Any]:
     lightgbm, settings, classes = require("lightgbm"), lesson.settings, groups_of(lesson.terrain)
     random, coordinates = np.random.default_rng(settings.seed), np.argwhere(lesson.maps.has_value)
     parameters = {
-        "learning_rate": settings.learning_rate,
+        "learning_rate": _LEARNING_RATE,
         "max_depth": _DEPTH,
         "use_missing": False,
         "feature_pre_filter": False,

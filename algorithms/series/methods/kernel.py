@@ -14,6 +14,7 @@ from scipy import optimize
 from ...arrays import Floats, Mask
 from ...learning.predictor import Scaling
 from ..components import principal_components
+from ..sizes import spread_of, usual_of
 from .basis import BasisMaps, with_constant
 from .lesson import Lesson
 from .regression import Examples, Regression, fit_regression
@@ -39,7 +40,7 @@ class Gauge:
         readings = np.maximum(columns[:, is_station], 0)
         if not readings.any():
             return cls(is_station, np.zeros(readings.shape[1]), float(levels.mean()))
-        usual = np.where(readings.any(axis=0), readings.mean(axis=0), 1)
+        usual = usual_of(readings)
         # The shift keeps an empty map from outweighing all others.
         relative = readings / usual / (levels + 0.1 * levels.mean())[:, None]
         penalty = np.eye(len(usual)) * np.sqrt(_GAUGE_PENALTY * (relative**2).sum(axis=0).mean())
@@ -103,6 +104,4 @@ def fit_kernel(lesson: Lesson) -> KernelMaps:
 
 def _scaling(inputs: Floats, is_cyclic: Mask) -> Scaling:
     """Circles keep their size: stretching the few days of a short archive would put next week far from all of it."""
-    scaling = Scaling.standard(inputs)
-    is_constant = scaling.spread < 1e-9 * np.abs(scaling.centre)
-    return replace(scaling, spread=np.where(is_cyclic | is_constant, 1.0, scaling.spread))
+    return replace(Scaling.standard(inputs), spread=np.where(is_cyclic, 1.0, spread_of(inputs)))

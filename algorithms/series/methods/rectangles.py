@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ...arrays import Floats, Integers
 from ...learning.trees import TreeEnsemble
+from ..batches import batches
 
 _COORDINATES = 2
 
@@ -32,12 +33,11 @@ class Rectangles:
     def __call__(self, conditions: Floats, row: Integers, column: Integers) -> Floats:
         """(hour, cell). `conditions` holds, for each hour, the inputs that follow the coordinates."""
         maps, patches = np.empty((len(conditions), len(row)), np.float32), self._patch(row, column)
-        step = max(1, _ENTRIES_AT_ONCE // max(self._corners.shape))
-        for start in range(0, len(conditions), step):
-            sums = (self._corners @ self._reached(conditions[start : start + step])).reshape(*self._shape, -1)
+        for hours in batches(len(conditions), _ENTRIES_AT_ONCE // max(self._corners.shape)):
+            sums = (self._corners @ self._reached(conditions[hours])).reshape(*self._shape, -1)
             sums = sums.cumsum(axis=0, out=sums).cumsum(axis=1, out=sums).reshape(-1, sums.shape[2])
             by_hour = np.ascontiguousarray(sums.T + self._trees.offset, np.float32)
-            by_hour.take(patches, axis=1, out=maps[start : start + step], mode="clip")
+            by_hour.take(patches, axis=1, out=maps[hours], mode="clip")
         return maps
 
     def _patch(self, row: Integers, column: Integers) -> Integers:
