@@ -56,6 +56,16 @@ def groups_of(labels: Integers) -> list[Integers]:
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else []
 
 
+def group_means(labels: Integers, values: Floats, count: int = 0) -> Floats:
+    """The mean of the known values of each label from 0 up, and NaN where it has none.
+
+    >>> group_means(np.array([0, 0, 0, 1]), np.array([1, 3, np.nan, np.nan])).tolist()
+    [2.0, nan]
+    """
+    known = np.bincount(labels, np.isfinite(values), count)
+    return np.bincount(labels, np.nan_to_num(values), count) / np.where(known > 0, known, np.nan)
+
+
 def clusters(xy: Floats | Integers, side: float) -> list[Integers]:
     """The positions of the points in each square of a fixed lattice."""
     square = np.floor(xy / side).astype(np.int64)

@@ -19,7 +19,7 @@ import numpy as np
 from .arrays import Floats, Integers, Mask
 from .errors import InputError, ModelFileError
 from .files import staged
-from .limits import MAX_MANIFEST_BYTES, MAX_MODEL_BYTES
+from .limits import MAX_MANIFEST_BYTES, MAX_MODEL_BYTES, require_at_most
 
 FORMAT_VERSION = 1
 _MANIFEST = "manifest.json"
@@ -44,6 +44,10 @@ class Storable(Protocol):
 Stored = TypeVar("Stored", bound=Storable)
 
 
+class _UnknownPartError(Exception):
+    """A later release may add fields within one format version."""
+
+
 def check(condition: object, problem: str) -> None:
     """For `__post_init__`: refuse arrays that do not fit together."""
     if not condition:
@@ -61,6 +65,8 @@ def save_model(model: Storable, path: Path | str) -> None:
         "probe_predictions": _encode(model.probe(rows), arrays),
     }
     members = {_MANIFEST: json.dumps(manifest, indent=1, ensure_ascii=False).encode(), **arrays}
+    size = sum(map(len, members.values()))
+    require_at_most(size, MAX_MODEL_BYTES, "Bytes in the model", "Train on fewer rows, or choose another method.")
     with staged(Path(path)) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, content in members.items():
             # Deflating large arrays of floats costs seconds and gains little. ZipInfo's fixed date keeps files equal.
@@ -72,7 +78,7 @@ def load_model(path: Path | str, kind: type[Stored]) -> Stored:
     path = Path(path)
     try:
         with zipfile.ZipFile(path) as archive:
-            manifest = _read_manifest(archive, path.name)
+            manifest = _read_manifest(archive, path.name, path.stat().st_size)
             found = manifest["model"]["type"]
             if found != kind.__name__ and found in _KINDS:
                 raise ModelFileError(f"'{path.name}' is {_KINDS[found]}, and this job needs {_KINDS[kind.__name__]}.")
@@ -88,14 +94,18 @@ def load_model(path: Path | str, kind: type[Stored]) -> Stored:
         raise ModelFileError(f"The model file '{path}' cannot be read: {error.strerror or error}.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise ModelFileError(f"'{path.name}' is not an AirForm model, or it was cut short or damaged.") from error
-    except (InputError, ValueError, TypeError, LookupError, ArithmeticError, RuntimeError, AttributeError) as error:
+    except (InputError, _UnknownPartError) as error:
+        raise ModelFileError(
+            f"'{path.name}' is from a newer AirForm, or damaged. {error} Update the plugin."
+        ) from error
+    except (ValueError, TypeError, LookupError, ArithmeticError, RuntimeError, AttributeError) as error:
         raise ModelFileError(f"'{path.name}' is damaged and cannot be used: {error}") from error
     return model
 
 
-def _read_manifest(archive: zipfile.ZipFile, name: str) -> dict[str, Any]:
+def _read_manifest(archive: zipfile.ZipFile, name: str, packed: int) -> dict[str, Any]:
     members = archive.infolist()
-    size, packed = sum(member.file_size for member in members), sum(member.compress_size for member in members)
+    size = sum(member.file_size for member in members)
     if _MANIFEST not in archive.namelist():
         raise ModelFileError(f"'{name}' is not an AirForm model.")
     if (
@@ -144,6 +154,7 @@ class _Reader:
         if expected in _ARRAY_TYPES:
             check(value["dtype"] in _ARRAY_TYPES[expected], "an array has the wrong type")
             # Each array is read once, so that a small file cannot fill the memory by naming one many times.
+            check(value["array"] in self._unread, "an array is missing, or is named twice")
             self._unread.remove(value["array"])
             check(min(value["shape"], default=0) >= 0, "an array has a negative size")
             return np.frombuffer(_unpack(self._archive, value["array"]), value["dtype"]).reshape(value["shape"])
@@ -157,6 +168,8 @@ class _Reader:
         if isinstance(expected, type) and is_dataclass(expected):
             check(value["type"] == expected.__name__, f"a {expected.__name__} was expected")
             hints = get_type_hints(expected)
+            if unknown := sorted(set(value) - {"type", *hints}):
+                raise _UnknownPartError(f"It has an unknown part '{unknown[0]}'.")
             return expected(**{key: self.decode(item, hints[key]) for key, item in value.items() if key != "type"})
         check(isinstance(value, (int, float) if expected is float else expected), f"a {expected.__name__} was expected")
         return value

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from .arrays import Floats, Integers, clusters, outline
 from .grid import Grid
@@ -14,6 +17,8 @@ from .rasterize import sum_points
 _MOST_SAMPLES_ACROSS_CELL = 8
 _SAMPLES_AT_ONCE = 1500
 _WINDOW_CELLS = 1024
+# Over this distance, one map projection is an affine image of another to within a millimetre.
+_STRAIGHT_M = 100.0
 
 
 class Raster(ABC):
@@ -33,6 +38,11 @@ class Raster(ABC):
         return True
 
     @property
+    def is_upright(self) -> bool:
+        """Whether its rows and columns follow the frame's axes. The cells need not be square."""
+        return self.is_native
+
+    @property
     def shape(self) -> tuple[int, int]:
         return self.grid.shape
 
@@ -46,18 +56,10 @@ class Raster(ABC):
 
     def at(self, xy: Floats) -> Floats:
         """The value under each point."""
-        values = np.full(len(xy), np.nan)
-        row, column = self.to_cells(xy)
-        inside = np.flatnonzero((row >= 0) & (row < self.shape[0]) & (column >= 0) & (column < self.shape[1]))
-        cells = np.column_stack([row[inside], column[inside]]).astype(np.intp)
-        for members in clusters(cells, _WINDOW_CELLS):
-            own_row, own_column = cells[members].T
-            rows, columns = _span(own_row), _span(own_column)
-            values[inside[members]] = self.window(rows, columns)[own_row - rows.start, own_column - columns.start]
-        return values
+        return self._at_cells(*self.to_cells(xy))
 
     def read(self, grid: Grid) -> Floats:
-        """The mean over each cell of any grid."""
+        """The mean over each cell of any grid. A cell under half the band's own size takes the value at its centre."""
         values = np.full(grid.shape, np.nan)
         if self._is_aligned(grid):
             rows, columns = self._clipped(*self.grid.slices_of(grid))
@@ -65,13 +67,20 @@ class Raster(ABC):
                 common = self.grid.window(
                     rows.start, columns.start, rows.stop - rows.start, columns.stop - columns.start
                 )
-                values[grid.slices_of(common)] = self.window(rows, columns)
+                for tile in common.tiles(_WINDOW_CELLS):
+                    values[grid.slices_of(tile)] = self.window(*self.grid.slices_of(tile))
             return values
         ratio = grid.cell_m / self.grid.cell_m
+        if self.is_upright and ratio >= 0.5:
+            for tile, down, own, across in self._overlaps(grid):
+                total, area = (down @ part @ across.T for part in (np.nan_to_num(own), np.isfinite(own).astype(float)))
+                values[grid.slices_of(tile)] = total / np.where(area > 0, area, np.nan)
+            return values
         factor = 1 if ratio < 0.5 else min(2 * max(1, round(ratio)), _MOST_SAMPLES_ACROSS_CELL)
         for tile in grid.tiles(_SAMPLES_AT_ONCE // factor):
             fine = tile.subdivided(factor)
-            values[grid.slices_of(tile)] = block_mean(self.at(fine.centres()).reshape(fine.shape), factor)
+            samples = self._at_cells(*self._cells_under(fine)).reshape(fine.shape)
+            values[grid.slices_of(tile)] = block_mean(samples, factor)
         return values
 
     def amounts(self, grid: Grid) -> Floats:
@@ -80,6 +89,48 @@ class Raster(ABC):
             values = self.read(grid)
             values[np.isnan(values)] = 0
             return values
+        if not self.is_upright:
+            return self._scattered_amounts(grid)
+        amounts = np.zeros(grid.shape)
+        for tile, down, own, across in self._overlaps(grid):
+            amounts[grid.slices_of(tile)] = down @ np.nan_to_num(own) @ across.T
+        return amounts
+
+    def _at_cells(self, row: Floats, column: Floats) -> Floats:
+        values = np.full(len(row), np.nan)
+        inside = np.flatnonzero((row >= 0) & (row < self.shape[0]) & (column >= 0) & (column < self.shape[1]))
+        if not len(inside):
+            return values
+        rows, columns = row[inside].astype(np.intp), column[inside].astype(np.intp)
+        is_compact = np.ptp(rows) * np.ptp(columns) <= max(_WINDOW_CELLS**2, len(inside))
+        groups: list[Any] = [slice(None)] if is_compact else clusters(np.column_stack([rows, columns]), _WINDOW_CELLS)
+        for members in groups:
+            down, across = _span(rows[members]), _span(columns[members])
+            window = self.window(down, across)
+            values[inside[members]] = window[rows[members] - down.start, columns[members] - across.start]
+        return values
+
+    def _cells_under(self, grid: Grid) -> tuple[Floats, Floats]:
+        """`to_cells` of every centre. Only a lattice of them is transformed, which is the slow part."""
+        step = int(_STRAIGHT_M / grid.cell_m)
+        if self.is_upright or step < 4:
+            return self.to_cells(grid.centres())
+        down, across = (_interpolation(count, step) for count in grid.shape)
+        corner = (step - 1) * grid.cell_m / 2
+        nodes = Grid(grid.west - corner, grid.north + corner, step * grid.cell_m, down.shape[1], across.shape[1])
+        row, column = ((down @ at.reshape(nodes.shape) @ across.T).ravel() for at in self.to_cells(nodes.centres()))
+        return row, column
+
+    def _overlaps(self, grid: Grid) -> Iterator[tuple[Grid, Any, Floats, Any]]:
+        """For each tile on the band: its own cells, between the shares of their rows and columns in the tile's."""
+        for tile in grid.tiles(max(1, int(_WINDOW_CELLS * min(1, self.grid.cell_m / grid.cell_m)))):
+            (bottom, top), (left, right) = self.to_cells(np.reshape(tile.bounds, (2, 2)))
+            rows, down = _shares(np.linspace(top, bottom, tile.rows + 1), self.shape[0])
+            columns, across = _shares(np.linspace(left, right, tile.columns + 1), self.shape[1])
+            if down.nnz and across.nnz:
+                yield tile, down, self.window(rows, columns), across
+
+    def _scattered_amounts(self, grid: Grid) -> Floats:
         rows, columns = self._clipped(*(_span(np.floor(at).astype(int)) for at in self.to_cells(outline(grid.bounds))))
         amounts = np.zeros(grid.shape)
         if rows.start >= rows.stop or columns.start >= columns.stop:
@@ -135,3 +186,21 @@ def block_mean(values: Floats, factor: int) -> Floats:
 
 def _span(indices: Integers) -> slice:
     return slice(int(indices.min()), int(indices.max()) + 1)
+
+
+def _shares(edges: Floats, size: int) -> tuple[slice, Any]:
+    """The own cells that lie between the edges, and the share of each of them in each interval."""
+    first, last = int(np.clip(np.floor(edges[0]), 0, size)), int(np.clip(np.ceil(edges[-1]), 0, size))
+    cuts = np.union1d(np.clip(edges, first, last), np.clip(np.arange(first, last + 1), edges[0], edges[-1]))
+    lengths, middles = np.diff(cuts), (cuts[1:] + cuts[:-1]) / 2
+    # A sliver from rounding would give a value to a cell that lies wholly on nodata.
+    real = (lengths > 1e-6) & (middles > max(first, edges[0])) & (middles < min(last, edges[-1]))
+    places = np.searchsorted(edges, middles[real]) - 1, middles[real].astype(int) - first
+    return slice(first, last), sparse.csr_matrix((lengths[real], places), (len(edges) - 1, max(1, last - first)))
+
+
+def _interpolation(count: int, step: int) -> Any:
+    """The weights that give `count` values linearly from every `step`-th."""
+    node, offset = np.divmod(np.arange(count), step)
+    weights = np.concatenate([1 - offset / step, offset / step])
+    return sparse.csr_matrix((weights, (np.tile(np.arange(count), 2), np.concatenate([node, node + 1]))))

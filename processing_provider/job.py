@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    QgsCoordinateReferenceSystem,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -101,6 +102,12 @@ class Job(ExitStack):
 
     def optional_number(self, name: str) -> float | None:
         return self.number(name) if self.given(name) else None
+
+    def crs(self, name: str) -> QgsCoordinateReferenceSystem:
+        """Not valid where none was given."""
+        if not self.given(name):
+            return QgsCoordinateReferenceSystem()
+        return self.algorithm.parameterAsCrs(self.parameters, name, self.context)
 
     def distances(self, name: str) -> list[float]:
         """A list such as "50,100"."""

@@ -161,6 +161,13 @@ def test_a_geopackage_keeps_fields_named_like_its_own(density, tmp_path):
     assert (columns["fid_2"], columns["geom_2"]) == (["a", "a"], [5, 6])
 
 
+def test_a_geopackage_keeps_the_keys_of_its_input(density, tmp_path):
+    sites = QgsVectorLayer(save(points((0, 0), (1, 1), (2, 2), n=[1, 2, 3]), tmp_path / "sites.gpkg"))
+    sites.setSubsetString("n > 1")
+    for _ in ("a new file", "an existing file"):
+        assert columns_of(density(tmp_path / "out.gpkg", sites))["fid"] == [2, 3]
+
+
 def test_formulas_stay_text(density, tmp_path):
     sites = points((0, 0), (1, 1), (2, 2), **{"@name": ["=1+1", "-5.5", "+cmd"]})
     with Path(density(tmp_path / "out.csv", sites)).open(encoding="utf-8") as file:

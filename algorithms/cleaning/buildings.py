@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Geometries, Integers, Mask, ragged_range
+from ..arrays import Floats, Geometries, Integers, Mask, groups_of
+from ..progress import Progress, silent, stage
 from ..scene import Buildings, Trees
 from .geometry import POINTS, POLYGONS, parts_of_dimension, repair
 from .heights import HeightRules, complete_heights
 
 # What is left of a covered footprint below this area is rounding, not a building.
 _SLIVER_M2 = 1e-4
+_FOOTPRINTS_BETWEEN_POLLS = 20_000
 _CROWN_RADIUS_PER_HEIGHT = 0.3
 _ASSUMED_TREE_M = 10.0
 
@@ -24,6 +26,7 @@ def clean_buildings(
     rules: HeightRules | None = None,
     layer_name: str = "buildings",
     notes: list[str] | None = None,
+    progress: Progress = silent,
 ) -> Buildings:
     """Repair the footprints, give each a height, and give shared ground to the taller (on a tie, the earlier).
 
@@ -33,10 +36,11 @@ def clean_buildings(
     """
     notes = [] if notes is None else notes
     polygons, rows = repair(np.asarray(footprints, dtype=object), POLYGONS, layer_name, notes)
+    progress(0.3)
     heights_m, floor_counts = complete_heights(
         polygons, _picked(heights, rows), _picked(floors, rows), rules or HeightRules(), layer_name, notes
     )
-    remains, trimmed = _without_overlaps(polygons, heights_m)
+    remains, trimmed = _without_overlaps(polygons, heights_m, stage(progress, 0.4, 1))
     kept = shapely.area(remains) > _SLIVER_M2
     if count := int((trimmed & kept).sum()):
         notes.append(f"'{layer_name}': {count:,} footprints lost the ground that they share with a taller one.")
@@ -61,7 +65,9 @@ def clean_trees(
     shapes, rows = repair(geometries, dimension, layer_name, notes)
     rules = HeightRules(unit_m, fallback_m=_ASSUMED_TREE_M)
     heights_m, _ = complete_heights(shapes, _picked(heights, rows), None, rules, layer_name, notes)
-    crowns = shapes if dimension == POLYGONS else shapely.buffer(shapes, _CROWN_RADIUS_PER_HEIGHT * heights_m, 4)
+    crowns = (
+        shapes if dimension == POLYGONS else shapely.buffer(shapes, _CROWN_RADIUS_PER_HEIGHT * heights_m, quad_segs=4)
+    )
     return Trees(crowns, heights_m)
 
 
@@ -69,17 +75,20 @@ def _picked(cells: Sequence[Any] | None, rows: Integers) -> list[Any] | None:
     return None if cells is None else np.asarray(cells, dtype=object)[rows].tolist()
 
 
-def _without_overlaps(polygons: Geometries, heights_m: Floats) -> tuple[Geometries, Mask]:
-    low, high = shapely.STRtree(polygons).query(polygons)
-    yields = (heights_m[high] > heights_m[low]) | ((heights_m[high] == heights_m[low]) & (high < low))
-    low, high = low[yields], high[yields]
-    meets = shapely.intersects(polygons[low], polygons[high])
-    low, high = low[meets], high[meets]
-    overlaps = ~shapely.touches(polygons[low], polygons[high])
-    low, high = low[overlaps], high[overlaps]
-    _, turn = ragged_range(np.bincount(low))
-    remains = polygons.copy()
-    for current in range(turn.max(initial=-1) + 1):
-        loser, winner = low[turn == current], high[turn == current]
-        remains[loser] = parts_of_dimension(shapely.difference(remains[loser], polygons[winner]), POLYGONS)
+def _without_overlaps(polygons: Geometries, heights_m: Floats, progress: Progress) -> tuple[Geometries, Mask]:
+    tree, remains = shapely.STRtree(polygons), polygons.copy()
+    for start in range(0, len(polygons), _FOOTPRINTS_BETWEEN_POLLS):
+        progress(start / len(polygons))
+        low, high = tree.query(polygons[start : start + _FOOTPRINTS_BETWEEN_POLLS])
+        low += start
+        yields = (heights_m[high] > heights_m[low]) | ((heights_m[high] == heights_m[low]) & (high < low))
+        low, high = low[yields], high[yields]
+        meets = shapely.intersects(polygons[low], polygons[high])
+        low, high = low[meets], high[meets]
+        overlaps = ~shapely.touches(polygons[low], polygons[high])
+        losers, winners = np.unique(low[overlaps]), polygons[high[overlaps]]
+        covers = [
+            winners[own[0]] if len(own) == 1 else shapely.union_all(winners[own]) for own in groups_of(low[overlaps])
+        ]
+        remains[losers] = parts_of_dimension(shapely.difference(polygons[losers], np.array(covers, object)), POLYGONS)
     return remains, shapely.area(polygons) - shapely.area(remains) > _SLIVER_M2

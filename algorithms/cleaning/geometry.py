@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 
 from ..arrays import Geometries, Integers
+from ..errors import InputError
 
 POINTS, LINES, POLYGONS = 0, 1, 2
 _KIND_NAMES = ("points", "lines", "polygons")
@@ -13,6 +14,9 @@ _COLLECTION = 7
 def repair(geometries: Geometries, dimension: int, layer_name: str, notes: list[str]) -> tuple[Geometries, Integers]:
     """The usable geometries of that dimension, and the row that each came from."""
     geometries = np.array(geometries, dtype=object)
+    found = shapely.get_dimensions(geometries[~shapely.is_empty(geometries)])
+    if found.max(initial=-1) >= 0 and dimension not in found and _COLLECTION not in shapely.get_type_id(geometries):
+        raise InputError(f"'{layer_name}' holds {_KIND_NAMES[found.max()]}, and {_KIND_NAMES[dimension]} are needed.")
     has_z = shapely.has_z(geometries)
     geometries[has_z] = shapely.force_2d(geometries[has_z])
     xy, owner = shapely.get_coordinates(geometries, return_index=True)
@@ -34,7 +38,7 @@ def parts_of_dimension(geometries: Geometries, dimension: int) -> Geometries:
     """The same geometries, with each mixed collection cut down to its parts of one dimension."""
     geometries = geometries.copy()
     for row in np.flatnonzero(shapely.get_type_id(geometries) == _COLLECTION):
-        parts = shapely.get_parts(geometries[row])
+        parts = parts_of_dimension(shapely.get_parts(geometries[row]), dimension)
         geometries[row] = shapely.union_all(parts[shapely.get_dimensions(parts) == dimension])
     return geometries
 

@@ -15,7 +15,7 @@ from ..tables.numbers import parse_height
 
 _NEIGHBOURS = 5
 # Above these, a value is a code for "unknown" or a slip, not a building.
-_TALLEST_M = 1000.0
+_TALLEST_M = 900.0
 _MOST_FLOORS = 250
 _LOWEST_ROOF_M = 1.0
 
@@ -103,7 +103,7 @@ def _ground_around(polygons: Geometries, surface: Raster) -> Floats:
     ground, tree = np.full(len(polygons), np.nan), shapely.STRtree(polygons)
     for offset_m in (2 + surface.grid.cell_m, 15 + surface.grid.cell_m, 50 + surface.grid.cell_m):
         unknown = np.flatnonzero(np.isnan(ground))
-        rings = shapely.get_exterior_ring(shapely.buffer(shapely.convex_hull(polygons[unknown]), offset_m, 2))
+        rings = shapely.get_exterior_ring(shapely.buffer(shapely.convex_hull(polygons[unknown]), offset_m, quad_segs=2))
         points = shapely.line_interpolate_point(rings[:, None], np.arange(16) / 16, normalized=True).ravel()
         levels = surface.at(shapely.get_coordinates(points)).astype(float)
         levels[tree.query(points, "intersects")[0]] = np.nan

@@ -9,7 +9,8 @@ from ..model import Quantity
 from ..pollutants import pollutant_in
 from ..tables.sheets import read_csv
 from .receptors import gridded
-from .simulation import Choice, Simulation, averaging_of, in_micrograms
+from .simulation import Choice, Simulation, averaging_of
+from .units import in_micrograms
 
 
 def is_adms(head: str) -> bool:
@@ -26,7 +27,7 @@ def read_adms(path: Path, choice: Choice) -> Simulation:
     column = choice.one_of(columns, path.name)
     _, unit, species = (part.strip() for part in column.split("|")[:3])
     factor, unit = in_micrograms(unit, species, choice.notes)
-    x, y = table.numbers("X(m)"), table.numbers("Y(m)")
+    x, y = table.coordinates("X(m)"), table.coordinates("Y(m)")
     heights_m = table.numbers("Z(m)") if table.find("Z(m)") else np.zeros(len(table))
     kept, averaging = np.isfinite(x + y), ""
     if table.find("Year"):
@@ -38,6 +39,8 @@ def read_adms(path: Path, choice: Choice) -> Simulation:
         )
         kept &= choice.within_dates(starts.astype("datetime64[s]"), path.name)
         averaging = averaging_of(len(np.unique(starts[kept])))
+    else:
+        choice.require_no_times(path.name)
     values = table.numbers(column) * factor
     choice.notes.extend(table.notes)
     grid, cells = gridded(np.column_stack([x, y])[kept], heights_m[kept], values[kept], choice, path.name)

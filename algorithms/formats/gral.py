@@ -1,21 +1,24 @@
-"""GRAL's ESRI ASCII grids and weather files."""
+"""GRAL's ESRI ASCII grids, weather files and line sources."""
 
 import re
 from pathlib import Path
 
 import numpy as np
+import shapely
 
-from ..arrays import Floats
+from ..arrays import Floats, Geometries
 from ..errors import InputError
 from ..model import Quantity
 from ..pollutants import pollutant_in
 from ..rasters import Raster
-from ..tables.sheets import read_rows
+from ..tables.sheets import as_table, header_row, read_rows
 from ..tables.table import Table
 from .outlines import outlines_of
-from .simulation import Choice, Simulation, in_micrograms
+from .simulation import Choice, Simulation
+from .units import in_micrograms
 
 HEIGHTS_FILE = "*building_heights.txt"
+_LINE_ENDS = ("x1", "y1", "x2", "y2")
 
 
 def is_ascii_grid(head: str) -> bool:
@@ -24,6 +27,10 @@ def is_ascii_grid(head: str) -> bool:
 
 def is_weather(head: str) -> bool:
     return _is_classified(head) or bool(re.match(r"\s*\d\d?\.\d\d?(\.\d{2,4})?,\s*\d\d?(:\d\d)?(,\s*[\d.]+){3}", head))
+
+
+def is_line_sources(head: str) -> bool:
+    return "x1,y1,z1,x2,y2,z2" in head.replace(" ", "").lower()
 
 
 def read_heights(heights: Raster) -> Simulation:
@@ -67,6 +74,20 @@ def read_weather(path: Path, head: str) -> dict[str, Floats]:
     columns = {name: table.numbers(name) for name in positions}
     table.refuse("wind_direction", columns["wind_direction"] > 36, "is not a direction in tens of degrees.")
     return columns | {"wind_direction": columns["wind_direction"] * 10 % 360}
+
+
+def read_line_sources(path: Path) -> tuple[Geometries, Floats]:
+    """The straight pieces of line.dat, and their emissions in kg/(km h)."""
+    rows = read_rows(path)
+    header = rows[header_row(rows, _LINE_ENDS)]
+    # The settings for deposition at the end of a row have no names.
+    table = as_table(path, [row._replace(cells=row.cells[: len(header.cells)]) for row in rows], _LINE_ENDS)
+    emission = next((name for name in table.columns if "kg/(km*h)" in name), None)
+    if emission is None:
+        raise InputError(f"'{path.name}' has no column of emissions, such as NOx[kg/(km*h)].")
+    ends = np.column_stack([table.coordinates(name) for name in _LINE_ENDS])
+    table.refuse("x1", np.isnan(ends).any(axis=1), "is in a row that lacks a coordinate.")
+    return shapely.linestrings(ends.reshape(-1, 2, 2)), table.numbers(emission)
 
 
 def _is_classified(head: str) -> bool:

@@ -14,13 +14,14 @@ import shapely
 from ..arrays import Floats, Mask, bounds_of, outline
 from ..errors import InputError
 from ..grid import Grid
-from ..limits import MAX_TRAINING_CELLS, require_at_most
+from ..limits import MAX_IMPORTED_CELLS, require_at_most
 from ..model import Quantity
 from ..pollutants import pollutant_in
 from ..progress import Progress, silent
 from ..rasters import ArrayRaster
 from .outlines import outlines_of
-from .simulation import Choice, Outlines, Simulation, in_micrograms
+from .simulation import Choice, Outlines, Simulation
+from .units import in_micrograms
 
 _CONCENTRATION = re.compile(r"(kc|salsa)_.+|s(_xy|_av)?")
 _LEVEL_INDEX = "ku_above_surf"
@@ -54,7 +55,7 @@ class Domain:
         steps = np.concatenate([np.diff(x), np.diff(y)])
         if min(len(x), len(y)) < 2 or steps.min() <= 0 or np.ptp(steps) > 1e-2 * steps.min():
             raise InputError(f"'{file.name}' does not have square, evenly spaced cells.")
-        require_at_most(len(x) * len(y), MAX_TRAINING_CELLS, f"Cells in '{file.name}'", "Export a part of it.")
+        require_at_most(len(x) * len(y), MAX_IMPORTED_CELLS, f"Cells in '{file.name}'", "Export a part of it.")
         cell_m = round(float(steps.mean()), 4)
         cells = Grid(float(x[0]) - cell_m / 2, float(y[-1]) + cell_m / 2, cell_m, len(y), len(x))
         east, north, angle = (float(attributes.get(key, 0)) for key in ("origin_x", "origin_y", "rotation_angle"))
@@ -70,6 +71,8 @@ class Domain:
         return xy @ self.turn + self.origin
 
     def on_map(self, values: Floats) -> Floats:
+        if not self.rotation_deg % 360:
+            return values
         own = (self.grid.centres() - self.origin) @ self.turn.T
         return ArrayRaster(self.cells, values).at(own).reshape(self.grid.shape)
 
@@ -108,7 +111,7 @@ def read_output(file: NetCdf, static: NetCdf | None, choice: Choice, progress: P
         raise InputError(f"'{file.name}' has no buildings, and no variable on (time, z, y, x).")
     concentrations = [name for name in maps if _CONCENTRATION.fullmatch(name)]
     name = choice.one_of(maps if choice.variable or not concentrations else concentrations, file.name)
-    terrain, buildings = _ground(static, domain)
+    terrain, buildings = _ground(file, static, domain)
     wanted = _levels(file, file.dimensions[name][1], terrain, choice) & (buildings == 0)
     steps = _time_steps(file, file.dimensions[name][0], choice)
     total, count = np.zeros(domain.cells.shape), np.zeros(domain.cells.shape)
@@ -132,7 +135,8 @@ def read_output(file: NetCdf, static: NetCdf | None, choice: Choice, progress: P
     )
     factor, unit = in_micrograms(unit, species, choice.notes)
     mean = domain.on_map(factor * total / np.where(count > 0, count, np.nan))
-    return Simulation.of_concentration(domain.grid, mean, Quantity(pollutant_in(species) or species, unit, "hour"))
+    quantity = Quantity(pollutant_in(species) or species, unit, "hour")
+    return Simulation.of_concentration(domain.grid, mean, quantity)
 
 
 def _noted(domain: Domain, choice: Choice) -> Domain:
@@ -167,17 +171,20 @@ def _top_of(file: NetCdf, name: str, domain: Domain) -> Floats:
     return top
 
 
-def _ground(static: NetCdf | None, domain: Domain) -> tuple[Floats, Floats]:
+def _ground(file: NetCdf, static: NetCdf | None, domain: Domain) -> tuple[Floats, Floats]:
     """The terrain above the domain's floor, and the buildings, on the output's cells."""
     if static is None:
         return np.zeros((1, 1)), np.zeros((1, 1))
+    if not is_static_driver(static):
+        raise InputError(f"'{static.name}' is not a static driver.")
     own = Domain.of(static)
     terrain = _plane(static, "zt", own)
     xy = domain.cells.centres() + np.subtract(domain.origin, own.origin) @ own.turn.T
-    planes = [
-        ArrayRaster(own.cells, p).at(xy).reshape(domain.cells.shape)
-        for p in (terrain - terrain.min(), _building_heights(static, own))
-    ]
+    # PALM lowers the terrain by the lowest point of all nested domains, and adds that to the output's origin_z.
+    lowered_m = float(file.attributes().get("origin_z", np.nan)) - float(static.attributes().get("origin_z", 0))
+    floor_m = lowered_m if lowered_m <= terrain.min() + 0.01 else terrain.min()
+    own_planes = terrain - floor_m, _building_heights(static, own)
+    planes = [ArrayRaster(own.cells, plane).at(xy).reshape(domain.cells.shape) for plane in own_planes]
     if np.isnan(planes[0]).any():
         raise InputError(f"'{static.name}' does not cover the output. Give the static driver of the same domain.")
     return planes[0], planes[1]

@@ -4,11 +4,10 @@ import numpy as np
 from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import QhullError, cKDTree
 
-from ..arrays import Floats, bounds_of, groups_of
+from ..arrays import Floats, as_complex, bounds_of, group_means, groups_of
 from ..errors import InputError
 from ..grid import Grid
-from ..learning.dataset import labels_of
-from ..limits import MAX_TRAINING_CELLS, require_at_most
+from ..limits import MAX_IMPORTED_CELLS, require_at_most
 from .simulation import Choice
 
 _MOST_DEFAULT_CELLS_ACROSS = 1000
@@ -17,16 +16,16 @@ _LEAST_FILLED_SHARE = 0.3
 
 def gridded(xy: Floats, heights_m: Floats, values: Floats, choice: Choice, file_name: str) -> tuple[Grid, Floats]:
     """Rows at one place are averaged, over time and over the chosen heights."""
-    known = np.isfinite(values)
+    known = np.isfinite(values + heights_m)
     if not known.any():
         raise InputError(f"'{file_name}' holds no values.")
     xy, heights_m, values = xy[known], heights_m[known], values[known]
-    place = labels_of(*(xy.round(2) + 0.0).T)
+    place = np.unique(as_complex(xy.round(2) + 0.0), return_inverse=True)[1]
     kept = np.ones(len(place), bool)
-    if labels_of(place, heights_m).max() > place.max():
+    if np.abs(heights_m - group_means(place, heights_m)[place]).max() > 1e-3:
         for rows in groups_of(place):
             kept[rows] = choice.within_heights(heights_m[rows])
-    x, y, mean = (np.bincount(place[kept], column[kept]) / np.bincount(place[kept]) for column in (*xy.T, values))
+    x, y, mean = (group_means(place[kept], column[kept]) for column in (*xy.T, values))
     places = np.column_stack([x, y])
     if choice.cell_m is None and (lattice := _lattice(places)):
         cells = np.full(lattice.shape, np.nan)
@@ -62,7 +61,7 @@ def _interpolated(places: Floats, values: Floats, choice: Choice, file_name: str
     spacing_m = np.percentile(cKDTree(places).query(places, [2])[0], 25)
     default_m = float(f"{max(spacing_m / 2, np.ptp(places, axis=0).max() / _MOST_DEFAULT_CELLS_ACROSS):.1g}")
     grid = Grid.around(bounds_of(places), choice.cell_m or default_m)
-    require_at_most(grid.size, MAX_TRAINING_CELLS, "Cells in the map", "Choose larger cells.")
+    require_at_most(grid.size, MAX_IMPORTED_CELLS, "Cells in the map", "Choose larger cells.")
     choice.notes.append(
         f"'{file_name}': {len(places):,} receptors are interpolated linearly onto {grid.cell_m:g} m cells."
     )

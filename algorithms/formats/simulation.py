@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,16 +13,10 @@ from ..errors import InputError
 from ..grid import Grid
 from ..model import Quantity
 from ..tables.table import Table, simplified
-from ..tables.times import Times
+from ..tables.times import Times, is_date
 
 RANKED = "ranked"
 """The averaging of a map whose cells each come from another hour."""
-
-_TO_MICROGRAMS = {"kgm3": 1e9, "gm3": 1e6, "mgm3": 1e3, "ugm3": 1.0, "μgm3": 1.0, "ngm3": 1e-3}
-_PARTS_PER_BILLION = {"ppm": 1e3, "ppb": 1.0}
-# NOx is counted as NO2.
-_MOLAR_MASSES = {"no2": 46.006, "nox": 46.006, "no": 30.006, "o3": 47.998, "so2": 64.066, "co": 28.010}
-_LITRES_PER_MOLE_AT_20_C = 24.055
 
 
 class Outlines(NamedTuple):
@@ -73,8 +67,14 @@ class Choice:
     def within_dates(self, times: Times, file_name: str) -> Mask:
         first, last = Table("The chosen times", {"time": [self.first_time, self.last_time]}, [1, 2]).times("time")
         if self.last_time and ":" not in self.last_time:
-            last += np.timedelta64(1, "D") - np.timedelta64(1, "s")
+            # A day, a month or a year counts to its end.
+            unit: Any = "D" if is_date(self.last_time) else "Y" if len(self.last_time) == 4 else "M"
+            last = last.astype(f"datetime64[{unit}]") + np.timedelta64(1, unit) - np.timedelta64(1, "s")
         return self.kept_times(~(times < first) & ~(times > last), times, file_name)
+
+    def require_no_times(self, file_name: str) -> None:
+        if self.first_time or self.last_time:
+            raise InputError(f"'{file_name}' holds one map, with no times to choose from. Leave the times empty.")
 
     def kept_times(self, kept: Mask, times: Times | Floats, file_name: str) -> Mask:
         if not kept.any():
@@ -89,27 +89,10 @@ class Choice:
         """Along the first axis: the levels in the chosen range, or else the nearest. NaN is no level."""
         apart = np.nan_to_num(np.maximum(self.lowest_m - heights_m, heights_m - self.highest_m), nan=np.inf)
         nearest = np.maximum(apart.min(axis=0), 0)
-        if (np.isfinite(nearest) & (nearest > 0)).any():
-            self.notes.append(
-                f"Where no level lies {self.lowest_m:g} to {self.highest_m:g} m above the ground, the nearest is used."
-            )
+        note = f"Where no level lies {self.lowest_m:g} to {self.highest_m:g} m above the ground, the nearest is used."
+        if (np.isfinite(nearest) & (nearest > 0)).any() and note not in self.notes:
+            self.notes.append(note)
         return (apart <= nearest) & np.isfinite(apart)
-
-
-def in_micrograms(unit: str, species: str, notes: list[str]) -> tuple[float, str]:
-    """The factor to ug/m3 and that unit, or 1 and the unit as it is, where there is no such factor.
-
-    >>> in_micrograms("kg/m3", "PM10", []), round(in_micrograms("ppb", "NO2", [])[0], 4)
-    ((1000000000.0, 'ug/m3'), 1.9125)
-    """
-    key = simplified(unit.replace("³", "3"))
-    if key in _TO_MICROGRAMS:
-        return _TO_MICROGRAMS[key], "ug/m3"
-    if key in _PARTS_PER_BILLION and simplified(species) in _MOLAR_MASSES:
-        notes.append(f"{species} in {unit} is converted to ug/m3 at 20 C and 1013 hPa.")
-        return _PARTS_PER_BILLION[key] * _MOLAR_MASSES[simplified(species)] / _LITRES_PER_MOLE_AT_20_C, "ug/m3"
-    notes.append(f"The unit '{unit}' is kept, as it cannot be converted to ug/m3.")
-    return 1.0, unit
 
 
 def averaging_of(hours: float) -> str:

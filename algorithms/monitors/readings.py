@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Floats, Integers, Mask, group_means
 from ..errors import InputError
 from ..learning.dataset import labels_of
 from ..tables.locations import EASTING_NAMES, LATITUDE_NAMES, LONGITUDE_NAMES, NORTHING_NAMES
@@ -23,7 +24,7 @@ from ..wind_rose import CALM_M_S, DIRECTION_NAMES, SPEED_NAMES
 PERIODS = {"hour": "h", "day": "D", "month": "M", "year": "Y"}
 _MOST_CATEGORIES = 30
 _NOT_PREDICTORS = (
-    *("fid", "id", "no", "objectid", "index", "site", "station", "year", "month", "day", "hour"),
+    *("fid", "id", "no", "objectid", "index", "site", "station", "year", "month", "day", "hour", "minute"),
     *(*EASTING_NAMES, *NORTHING_NAMES, *LONGITUDE_NAMES, *LATITUDE_NAMES),
 )
 # Locations closer than this are one site.
@@ -66,7 +67,7 @@ class Readings:
             if name == direction:
                 readings = replace(readings, wind_from_deg=table.directions(name))
             elif name == speed:
-                readings = replace(readings, wind_speed_m_s=table.numbers(name))
+                readings = replace(readings, wind_speed_m_s=table.speeds(name))
             elif is_categorical(table, name):
                 values |= _indicators(table, name)
             else:
@@ -79,11 +80,7 @@ class Readings:
     def averaged(self, group: Integers) -> Readings:
         """One row for each label. Directions are averaged as vectors."""
         first = np.unique(group, return_index=True)[1]
-
-        def mean(column: Floats) -> Floats:
-            count = np.bincount(group, np.isfinite(column))
-            return np.bincount(group, np.nan_to_num(column)) / np.where(count > 0, count, np.nan)
-
+        mean = partial(group_means, group)
         angles = None if self.wind_from_deg is None else np.radians(self.wind_from_deg)
         return replace(
             self.take(first),
@@ -116,7 +113,7 @@ def read_measured(
         if not has.all():
             notes.append(f"'{table.name}': {(~has).sum():,} of {len(has):,} rows have no {what}, and were left out.")
     kept = np.all(list(known.values()), axis=0)
-    names = np.char.lower(table.texts(site))[kept] if site else None
+    names = np.char.lower(table.names(site))[kept] if site else None
     readings = readings.take(kept)
     return replace(readings, sites=site_labels(readings.xy, names))
 
@@ -147,7 +144,8 @@ def aggregated(readings: Readings, period: str, completeness: float, notes: list
     order = np.lexsort((moments, sites))
     gaps = np.diff(moments[order].astype(np.int64))[np.diff(sites[order]) == 0]
     step = np.median(gaps[gaps > 0]) if (gaps > 0).any() else 1
-    expected = ((starts + 1).astype(moments.dtype) - starts.astype(moments.dtype)).astype(np.int64) / step
+    ends = starts + np.ones(1, unit.replace("datetime", "timedelta"))
+    expected = (ends.astype(moments.dtype) - starts.astype(moments.dtype)).astype(np.int64) / step
     distinct = np.unique(labels_of(sites, moments), return_index=True)[1]
     complete = np.bincount(group[distinct]) >= completeness * expected[np.unique(group, return_index=True)[1]] - 1e-9
     if not complete.any():
@@ -167,22 +165,20 @@ def numeric_fields(table: Table, taken: Iterable[str]) -> list[str]:
         for name in table.columns
         if simplified(name) not in skipped and not re.fullmatch(r"field_\d+|.*_id", name.lower())
     ]
-    return [name for name in names if name == table.find(*DIRECTION_NAMES) or not is_categorical(table, name)]
+    direction = table.find(*DIRECTION_NAMES)
+    filled = [name for name in names if not all(cell is None or is_missing(str(cell)) for cell in table.columns[name])]
+    return [name for name in filled if name == direction or not is_categorical(table, name)]
 
 
 def is_categorical(table: Table, name: str) -> bool:
     """Whether most of the distinct values are words. A stray word among numbers is an error, not a category."""
-    texts = {
-        cell.strip().casefold() for cell in set(table.cells(name)) if isinstance(cell, str) and not is_missing(cell)
-    }
-    words = [text for text in texts - {"true", "false"} if all(parse_number(text, mark) is None for mark in ".,")]
-    return len(words) > max(
-        len(texts) - len(words), sum(not isinstance(cell, str | None) for cell in set(table.cells(name)))
-    )
+    texts = {str(cell).strip().casefold() for cell in set(table.cells(name))}
+    known = [text for text in texts - {"true", "false", "inf", "-inf"} if not is_missing(text)]
+    return 2 * sum(parse_number(text, ".") is None and parse_number(text, ",") is None for text in known) > len(known)
 
 
 def _indicators(table: Table, name: str) -> dict[str, Floats]:
-    texts = np.char.lower(table.texts(name))
+    texts = np.char.lower(table.names(name))
     categories = [text for text in np.unique(texts) if not is_missing(text)]
     if len(categories) > _MOST_CATEGORIES:
         raise InputError(

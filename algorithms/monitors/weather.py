@@ -10,8 +10,9 @@ import numpy as np
 
 from ..arrays import Floats, Mask
 from ..errors import InputError
+from ..tables.clocks import clock_in
 from ..tables.table import Table, named
-from ..tables.times import NO_YEAR, TIME_NAMES, Times, period_of
+from ..tables.times import NO_YEAR, Times, period_of
 from ..weather import Situation
 from .readings import PERIODS, Readings, numeric_fields
 
@@ -27,11 +28,11 @@ class Weather:
     @classmethod
     def of(cls, table: Table, time_field: str = "", fields: Sequence[str] = (), hour_ending: bool = False) -> Weather:
         """With no `fields`, every numeric field that is not a clock or a row number."""
-        time = table.require(*([time_field] if time_field else TIME_NAMES))
-        times = table.times(time, hour_ending)
-        rows = Readings(np.zeros(len(table))).with_fields(table, fields or numeric_fields(table, [time]))
-        if np.isnat(times).all():
-            raise InputError(f"'{table.name}' has no times in '{time}'.")
+        clock = clock_in(table, time_field, hour_ending)
+        if clock is None or np.isnat(clock.times).all():
+            raise InputError(f"'{table.name}' has no times. Choose its time field, or name that field time.")
+        times = clock.times
+        rows = Readings(np.zeros(len(table))).with_fields(table, fields or numeric_fields(table, clock.columns))
         return cls(table.name, rows.take(~np.isnat(times)), times[~np.isnat(times)])
 
     def joined(self, readings: Readings, averaging: str, notes: list[str]) -> Readings:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -15,13 +16,19 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
-from .numbers import MISSING_CODES, compass_degrees, decimal_marks, is_missing, parse_number
-from .times import Times, parse_time
+from .numbers import MISSING_CODES, compass_degrees, is_missing, parse_number, read_number
+from .times import Times, parse_time, period_of
 
 Value = TypeVar("Value")
 
-_NO_DIRECTION = frozenset({"calm", "c", "cv", "var", "vrb", "variable"})
+_NO_DIRECTION = frozenset({"calm", "calms", "c", "cv", "var", "vrb", "variable"})
+_ROWS_FOR_MARKS = 2000
 _TRUTH = {"true": "1", "false": "0"}
+_UNIT_AFTER_NAME = re.compile(r"\s*[(\[](.*)[)\]]\s*$", re.DOTALL)
+_SPEEDS_M_S = {"kmh|kph|kmhr": 1 / 3.6, "knots?|kts?|kn|sknt": 1852 / 3600, "mph": 0.44704}
+# What stands for each byte of a file that is not UTF-8.
+_LOST = "\ufffd"
+_NOT_UTF_8 = "has lost letters, as the file is not UTF-8. Save it as 'CSV UTF-8'."
 
 
 @lru_cache(maxsize=4096)
@@ -31,7 +38,15 @@ def simplified(name: str) -> str:
     >>> simplified(" Wind Direction") == simplified("wind_direction")
     True
     """
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def bare_name(name: str) -> str:
+    """
+    >>> bare_name("Wind speed (km/h)")
+    'Wind speed'
+    """
+    return _UNIT_AFTER_NAME.sub("", name)
 
 
 def named(items: Mapping[str, Value], name: str) -> Value | None:
@@ -52,6 +67,10 @@ class Table:
     """Where relative paths in the cells start."""
     row_word: str = "row"
     notes: list[str] = field(default_factory=list)
+    units: Mapping[str, str] = field(default_factory=dict)
+    """From a row of units under the header."""
+    has_semicolons: bool = False
+    """Spreadsheets write them where the comma is the decimal mark."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -77,6 +96,7 @@ class Table:
 
     def fault(self, column: str, row: int, problem: str) -> InputError:
         value = self.columns[self.require(column)][row]
+        problem = _NOT_UTF_8 if _LOST in str(value) else problem
         shown = "an empty cell" if value is None or value == "" else f"'{value}'"
         return InputError(
             f"'{self.name}', field '{column}', {self.row_word} {self.row_numbers[row]}: {shown} {problem}"
@@ -96,11 +116,43 @@ class Table:
         return self.columns[self.require(column)]
 
     def texts(self, column: str) -> NDArray[np.str_]:
-        return np.array([_as_text(cell) for cell in self.cells(column)], dtype=str)
+        texts = np.array([_as_text(cell) for cell in self.cells(column)], dtype=str)
+        # Different names could have become one.
+        self.refuse(column, np.char.find(texts, _LOST) >= 0, _NOT_UTF_8)
+        return texts
 
-    def numbers(self, column: str, percent_sign: bool = False) -> Floats:
-        """NaN where a value is missing. Any other text that is not a number is an error."""
-        return self._numbers(column, lambda text: _TRUTH.get(text.casefold(), text.rstrip("%" * percent_sign)))
+    def names(self, column: str) -> NDArray[np.str_]:
+        """Texts in one spelling of their accents, which macOS stores as separate characters."""
+        distinct, position = np.unique(self.texts(column), return_inverse=True)
+        return np.array([unicodedata.normalize("NFC", name) for name in distinct.tolist()], dtype=str)[position]
+
+    def unit(self, column: str) -> str:
+        """From the row of units, or from brackets after the name. Empty where there is none."""
+        name = self.require(column)
+        bracketed = _UNIT_AFTER_NAME.search(name)
+        return self.units.get(name) or (bracketed[1] if bracketed else "")
+
+    def numbers(self, column: str, percent_sign: bool = False, largest: float = np.inf) -> Floats:
+        """NaN where a value is missing. Any other text that is not a number is an error.
+
+        With `largest` under 1000, a value such as 60.183 has no thousands to mark.
+        """
+        signs = "% " * percent_sign
+        return self._numbers(column, lambda text: _TRUTH.get(text.casefold(), text.rstrip(signs)), largest)
+
+    def coordinates(self, column: str, largest: float = np.inf) -> Floats:
+        """Like `numbers`, but -99 is a place like any other."""
+        return self._numbers(column, str, largest, [code for code in MISSING_CODES if code <= -999])
+
+    def speeds(self, column: str) -> Floats:
+        """m/s, also where the column's name or unit says km/h, knots or mph."""
+        speeds = self.numbers(column, largest=999) * self.speed_unit_m_s(column)
+        self.refuse(column, speeds < 0, "is a negative speed.")
+        return speeds
+
+    def speed_unit_m_s(self, column: str) -> float:
+        label = simplified(self.unit(column) or self.require(column))
+        return next((size for unit, size in _SPEEDS_M_S.items() if re.search(f"({unit})$", label)), 1.0)
 
     def directions(self, column: str) -> Floats:
         """Degrees from 0 to under 360, from numbers or compass points. NaN where there is no direction."""
@@ -108,15 +160,16 @@ class Table:
         def as_degrees(text: str) -> str:
             point = compass_degrees(text)
             if point is not None:
+                # With no decimal mark, so that it suits any table.
                 return f"{round(point * 10)}e-1"
             return "" if text.casefold() in _NO_DIRECTION else text.removesuffix("°")
 
-        degrees = self._numbers(column, as_degrees)
+        degrees = self._numbers(column, as_degrees, 360, (*MISSING_CODES, 999, 9999))
         self.refuse(column, (degrees < 0) | (degrees > 360), "is not a wind direction from 0 to 360 degrees.")
         return degrees % 360
 
     def times(self, column: str, hour_ending: bool = False) -> Times:
-        """NaT where a time is missing. With `hour_ending`, each is moved to the start of its hour."""
+        """NaT where a time is missing. With `hour_ending`, each clock time is moved to the start of its hour."""
         texts, position = np.unique(self.texts(column), return_inverse=True)
         missing = np.array([is_missing(text) for text in texts], dtype=bool)
         day_first, month_first = (
@@ -130,40 +183,62 @@ class Table:
             problem = "is ambiguous: the day or the month could come first. Write the dates as 2024-01-31."
             self.refuse(column, ambiguous[position], problem)
         times: Any = month_first if unread[0].any() else day_first
-        return times[position] - np.timedelta64(int(hour_ending), "h")
+        has_clock = any(":" in text for text in texts) or period_of(times) not in "YMD"
+        return times[position] - np.timedelta64(int(hour_ending and has_clock), "h")
 
-    def _numbers(self, column: str, respell: Callable[[str], str]) -> Floats:
+    def _numbers(
+        self,
+        column: str,
+        respell: Callable[[str], str],
+        largest: float = np.inf,
+        codes: Sequence[float] = MISSING_CODES,
+    ) -> Floats:
         cells = self.cells(column)
-        spelled = {cell: respell(cell.strip()) for cell in set(cells) if isinstance(cell, str)}
+        spelled = {cell: respell(cell.strip()) for cell in dict.fromkeys(cells) if isinstance(cell, str)}
         texts = {cell: text for cell, text in spelled.items() if not is_missing(text)}
-        mark = self._decimal_mark(column, texts)
-        parsed: dict[Any, float | None] = dict.fromkeys(spelled, np.nan)
-        parsed |= {cell: parse_number(text, mark) for cell, text in texts.items()}
+        parsed = dict.fromkeys(spelled, np.nan) | self._parsed(column, texts, largest)
         read = [parsed.get(cell, cell) if cell is not None else np.nan for cell in cells]
-        self.refuse(column, np.array([value is None or isinstance(value, date) for value in read]), "is not a number.")
+        if not set(map(type, read)) <= {float, int}:
+            self.refuse(column, np.array([isinstance(value, date | None) for value in read]), "is not a number.")
         values = np.array(read, dtype=float)
-        values[np.isin(values, MISSING_CODES) | np.isinf(values)] = np.nan
+        values[np.isin(values, codes) | np.isinf(values)] = np.nan
         if missing := int(np.isnan(values).sum()):
             note = f"'{self.name}': {missing:,} of {len(values):,} values of '{column}' are missing."
             if note not in self.notes:
                 self.notes.append(note)
         return values
 
-    def _decimal_mark(self, column: str, texts: Mapping[Any, str]) -> str:
-        marks = decimal_marks(texts.values())
-        if len(marks) == 1:
-            return marks.pop()
-        suspect = "," if marks or any("," in text for text in texts.values()) else "."
-        marked = {cell for cell, text in texts.items() if suspect in text and parse_number(text, suspect) is not None}
-        if not marks and (not marked or self._table_marks == {suspect} or (suspect == "." and not self._table_marks)):
-            return suspect
-        rows = np.array([cell in marked for cell in self.cells(column)])
-        problem = f"is ambiguous: '{suspect}' could mark decimals or thousands. Write plain numbers such as 1234.5."
-        raise self.fault(column, int(rows.argmax()), problem)
+    def _parsed(self, column: str, texts: Mapping[Any, str], largest: float) -> dict[Any, float | None]:
+        """Only a text such as 1,234 can be read in two ways. The other values settle which is meant."""
+        parsed: dict[Any, float | None] = {}
+        doubtful: dict[str, list[Any]] = {".": [], ",": []}
+        sure = set()
+        for cell, text in texts.items():
+            parsed[cell], marks = read_number(text)
+            if len(marks) == 2:
+                doubtful[marks[0]].append(cell)
+            elif marks:
+                sure.add(marks)
+        for suspect, cells in doubtful.items():
+            if cells and largest >= 1000:
+                mark = self._decimal_mark(suspect, sure)
+                if mark is None:
+                    problem = f"is ambiguous: '{suspect}' could mark decimals or thousands. Write it as 1234 or 1.2340."
+                    raise self.fault(column, list(self.cells(column)).index(cells[0]), problem)
+                parsed |= {cell: parse_number(texts[cell], mark) for cell in cells}
+        return parsed
+
+    def _decimal_mark(self, suspect: str, own_marks: set[str]) -> str | None:
+        """By the column's own values, or else the table's. Thousands need the separator to agree as well."""
+        marks, usual = own_marks or self._table_marks, "," if self.has_semicolons else "."
+        if len(marks) == 1 and (own_marks or marks <= {suspect, usual}):
+            return next(iter(marks))
+        return "." if not marks and suspect == usual == "." else None
 
     @cached_property
     def _table_marks(self) -> set[str]:
-        return decimal_marks({cell for cells in self.columns.values() for cell in cells if isinstance(cell, str)})
+        cells = {cell for cells in self.columns.values() for cell in cells[:_ROWS_FOR_MARKS] if isinstance(cell, str)}
+        return {read_number(cell)[1] for cell in cells} & {".", ","}
 
 
 def _is_same_name(column: str, name: str) -> bool:
@@ -171,12 +246,12 @@ def _is_same_name(column: str, name: str) -> bool:
 
 
 def _is_name_with_unit(column: str, name: str) -> bool:
-    return _is_same_name(re.sub(r"\s*[(\[].*[)\]]\s*$", "", column), name)
+    return _is_same_name(bare_name(column), name)
 
 
 def _is_garbled_name(column: str, name: str) -> bool:
     """A file that is not UTF-8 has lost letters such as the micro sign."""
-    return "\ufffd" in column and bool(re.fullmatch(re.escape(column).replace("\ufffd", "."), name, re.IGNORECASE))
+    return _LOST in column and bool(re.fullmatch(re.escape(column).replace(_LOST, "."), name, re.IGNORECASE))
 
 
 def _as_text(cell: Any) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +20,16 @@ MONTHS = (
 )
 
 _CLOCK = re.compile(
-    r"(?:^|[\sT,_]+)(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,]\d+)?)?\s*([ap]m)?\s*(?:(?:utc|gmt|z)?([+-])(\d{2}):?(\d{2})?|utc|gmt|z)?$",
+    r"(?:^|[\sT,_]+)(\d{1,2}):(\d{2})(?::(\d{2}(?:[.,]\d+)?))?\s*([ap]m)?\s*(?:(?:utc|gmt|z)?([+-])(\d{2}):?(\d{2})?|utc|gmt|z)?$",
     re.IGNORECASE | re.ASCII,
 )
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)?(?:[T_]?(\d\d)(\d\d)?(\d\d)?)?", re.ASCII)
+_YEAR_FIRST = re.compile(r"(\d{4})[\s/.-]+(\d\d?)[\s/.-]+(\d\d?)\.?", re.ASCII)
 _DATE_PARTS = re.compile(r"[\s/.,-]+")
 
 
+# The stations of a network share their hours.
+@lru_cache(maxsize=1 << 15)
 def parse_time(text: str, day_first: bool) -> datetime | None:
     """The time, or None if the text is not one. A time with an offset is given in UTC.
 
@@ -46,7 +50,19 @@ def parse_time(text: str, day_first: bool) -> datetime | None:
         return None
 
 
+def is_date(text: str) -> bool:
+    """Whether the text names a day, with or without a time.
+
+    >>> is_date("31/1/24"), is_date("2024"), is_date("2011.125")
+    (True, False, False)
+    """
+    is_whole = len(_DATE_PARTS.split(text)) >= 3 or (len(text) >= 8 and bool(_COMPACT.fullmatch(text)))
+    return is_whole and any(parse_time(text, day_first) for day_first in (True, False))
+
+
 def _parse_date(text: str, day_first: bool) -> datetime:
+    if match := _YEAR_FIRST.fullmatch(text):
+        return datetime(int(match[1]), int(match[2]), int(match[3]))
     parts = [part for part in _DATE_PARTS.split(text.casefold()) if part]
     named = [number for part in parts for number, name in enumerate(MONTHS, 1) if part[2:] and name.startswith(part)]
     digits = [part for part in parts if part.isascii() and part.isdigit()]
@@ -64,9 +80,8 @@ def _parse_date(text: str, day_first: bool) -> datetime:
             return datetime(int(only), 1, 1) if len(only) == 4 else datetime(NO_YEAR, int(only), 1)
         case [], [first, second] if 4 in (len(first), len(second)):
             return datetime(max(int(first), int(second)), min(int(first), int(second)), 1)
-        case [], [first, second, third] if len(first) == 4:
-            return datetime(int(first), int(second), int(third))
-        case [], [first, second, year]:
+        # In 24-01-31, the year could come first or last.
+        case [], [first, second, year] if len(year) == 4 or "-" not in text:
             return datetime(_year(year), int(second if day_first else first), int(first if day_first else second))
     raise ValueError(text)
 
@@ -83,7 +98,10 @@ def _clock_time(clock: re.Match[str]) -> timedelta:
     hour, minute, second, half_day, sign, offset_hours, offset_minutes = clock.groups()
     hours = int(hour) % 12 + 12 * (half_day.lower() == "pm") if half_day and int(hour) <= 12 else int(hour)
     offset = timedelta(hours=int(offset_hours or 0), minutes=int(offset_minutes or 0))
-    return _since_midnight(hours, int(minute), int(second or 0)) + (offset if sign == "-" else -offset)
+    seconds = float((second or "0").replace(",", "."))
+    # Spreadsheets hold times as fractions of a day, so 01:00 can come back as 00:59:59.999.
+    rounding = timedelta(seconds=round(seconds % 1))
+    return _since_midnight(hours, int(minute), int(seconds)) + rounding + (offset if sign == "-" else -offset)
 
 
 def _since_midnight(hour: int, minute: int, second: int) -> timedelta:

@@ -9,10 +9,11 @@ from ...algorithms.model import Model, built_in_model
 from ...algorithms.modelfile import load_model
 from ...algorithms.monitors.weather import Weather
 from ...algorithms.prediction import Prediction
+from ...algorithms.tables.clocks import CLOCK_PARTS
 from ...algorithms.tables.table import Table
 from ...algorithms.tables.times import TIME_NAMES
 from ...algorithms.weather import Situation
-from ...algorithms.wind_rose import DIRECTION_NAMES, SPEED_NAMES, WindRose
+from ...algorithms.wind_rose import DIRECTION_NAMES, FREQUENCY_NAMES, SPEED_NAMES, WindRose
 from ..job import Job
 from ..shared import is_hour_ending
 from .frame import Crs, Frame
@@ -26,14 +27,14 @@ def read_model(job: Job) -> Model:
 
 def read_rose(job: Job) -> WindRose | None:
     fields = [job.text(f"WIND_{part}_FIELD") for part in ("DIRECTION", "SPEED", "FREQUENCY")]
-    vector = Vector.optional(job, "WIND_TABLE", (*fields, *DIRECTION_NAMES, *SPEED_NAMES))
+    vector = Vector.optional(job, "WIND_TABLE", (*fields, *DIRECTION_NAMES, *SPEED_NAMES, *FREQUENCY_NAMES))
     if vector and job.given("WIND_DIRECTION"):
         job.notes.append("The wind table is used, and the single wind direction is not.")
     return WindRose.of(vector.table, *fields) if vector else None
 
 
 def read_weather(job: Job) -> Weather | None:
-    vector = Vector.optional(job, "WEATHER", (job.text("WEATHER_TIME_FIELD"), *TIME_NAMES))
+    vector = Vector.optional(job, "WEATHER", (job.text("WEATHER_TIME_FIELD"), *TIME_NAMES, *CLOCK_PARTS))
     if vector is None:
         return None
     return Weather.of(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 from qgis.core import (  # type: ignore[attr-defined]
+    Qgis,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
@@ -28,6 +29,7 @@ WGS84 = "EPSG:4326"
 # A projection serves as it is where it is as true as UTM is within its own zones.
 _SCALE_TOLERANCE = 0.002
 _NORTH_TOLERANCE_DEG = 3.5
+_NEAR_ORIGIN_M = 20_000.0
 _EQUATOR_M, _ECCENTRICITY_SQUARED = 6378137.0, 0.00669438
 
 
@@ -54,17 +56,22 @@ class Frame:
         any_north: bool = False,
     ) -> Frame:
         """The first input's system that is true to the ground at the focus, or else the UTM zone there."""
-        for placed in inputs:
-            _require_plausible(placed)
+        for placed in filter(None, (*inputs, focus)):
+            _require_plausible(placed, inputs)
         lacking = [placed.name for placed in inputs if not placed.crs.isValid()]
         if len(lacking) == len(inputs):
             return cls(Crs(), context)
         if lacking:
-            raise InputError(f"'{lacking[0]}' has no coordinate system, and other layers do. Assign it its own.")
+            raise InputError(
+                f"'{lacking[0]}' has no coordinate system, and other layers do. Assign it its own. For the x and y "
+                "of a plain table, choose it among the advanced parameters."
+            )
         located = [(placed, placed.bounds) for placed in (focus, *inputs) if placed and placed.bounds]
         if not located:
             return cls(inputs[0].crs, context)
         focus, bounds = located[0]
+        if _is_drawing(bounds, focus.crs) and all(placed.crs == focus.crs for placed in inputs):
+            return cls(focus.crs, context)
         longitude, latitude = _transformed(_centre(bounds), focus.crs, focus.crs.toGeographicCrs(), context)[0]
         if not np.isfinite(longitude + latitude):
             raise InputError(f"'{focus.name}' lies outside its coordinate system. Check that it has the right one.")
@@ -131,18 +138,29 @@ def _centre(bounds: Bounds) -> Floats:
     return np.reshape(bounds, (2, 2)).mean(axis=0, keepdims=True)
 
 
-def _require_plausible(placed: Placed) -> None:
+def _is_drawing(bounds: Bounds, crs: Crs) -> bool:
+    """A drawing in local metres that was given the project's system, and so lies at its origin."""
+    return crs.mapUnits() == Qgis.DistanceUnit.Meters and max(map(abs, bounds)) < _NEAR_ORIGIN_M
+
+
+def _require_plausible(placed: Placed, inputs: Sequence[Placed]) -> None:
     if placed.bounds is None:
         return
     west, south, east, north = placed.bounds
-    could_be_degrees = max(abs(west), abs(east)) <= 361 and max(abs(south), abs(north)) <= 91
     if placed.crs.isGeographic():
-        centre_is_off_earth = abs(west + east) / 2 > 361 or abs(south + north) / 2 > 91
-        if centre_is_off_earth:
+        if abs(west + east) / 2 > 361 or abs(south + north) / 2 > 91:
             raise InputError(
                 f"'{placed.name}' is labelled as degrees, but holds larger numbers. Assign its true system."
             )
-    elif could_be_degrees and 0 < max(east - west, north - south) < 1.5 and (west, south) != (0, 0):
+        return
+    could_be_degrees = max(abs(west), abs(east)) <= 361 and max(abs(south), abs(north)) <= 91
+    is_tiny = 0 < max(east - west, north - south) < 1.5 and (west, south) != (0, 0)
+    origin = shapely.Point(0, 0)
+    others_are_far = any(
+        other.bounds and other.crs == placed.crs and shapely.box(*other.bounds).distance(origin) > _NEAR_ORIGIN_M
+        for other in inputs
+    )
+    if could_be_degrees and (is_tiny or others_are_far):
         raise InputError(
             f"'{placed.name}' seems to be in degrees, but is labelled as metres or not at all. "
             "Assign its true coordinate system, probably EPSG:4326."

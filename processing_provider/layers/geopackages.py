@@ -52,8 +52,10 @@ def _copy_layer(draft: Path, target: gdal.Dataset) -> None:
     copy = target.CreateLayer(layer.GetName(), layer.GetSpatialRef(), layer.GetGeomType(), options)
     copy.CreateFields(layer.schema)
     # Not CopyLayer, which commits as it goes.
+    own = ogr.Feature(copy.GetLayerDefn())
+    set_from, set_key, create = own.SetFrom, own.SetFID, copy.CreateFeature
     for feature in layer:
-        own = ogr.Feature(copy.GetLayerDefn())
-        own.SetFrom(feature)
-        copy.CreateFeature(own)
+        set_from(feature)
+        set_key(feature.GetFID())
+        create(own)
     copy.SyncToDisk()

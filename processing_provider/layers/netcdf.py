@@ -13,6 +13,8 @@ from ...algorithms.errors import InputError
 from .gdal_errors import raised_as
 
 SIGNATURES = (b"CDF", b"\x89HDF")
+# NetCDF fills what was never written with 9.97e36, and does not say so in an attribute.
+_DEFAULT_FILL = 9e36
 
 
 class NetCdfFile:
@@ -41,10 +43,11 @@ class NetCdfFile:
             return np.zeros(rest)
         with self._reading():
             raw = array.ReadAsArray([*leading, *[0] * len(rest)], [*[1] * len(leading), *rest]).reshape(rest)
-        fill = array.GetNoDataValueAsDouble()
-        return np.where(
-            raw == np.array(np.nan if fill is None else fill, np.result_type(raw, np.float32)), np.nan, raw
-        ).astype(float)
+        fill, values = array.GetNoDataValueAsDouble(), raw.astype(float)
+        values[np.abs(values) > _DEFAULT_FILL] = np.nan
+        if fill is not None:
+            values[raw == np.array(fill, np.result_type(raw, np.float32))] = np.nan
+        return values * (array.GetScale() or 1.0) + (array.GetOffset() or 0.0)
 
     def _reading(self) -> AbstractContextManager[None]:
         return raised_as(InputError, f"'{self.name}' cannot be read as NetCDF")

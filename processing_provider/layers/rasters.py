@@ -8,9 +8,10 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from qgis.core import Qgis, QgsRasterLayer, QgsRectangle
 
-from ...algorithms.arrays import Bounds, Floats
+from ...algorithms.arrays import Bounds, Floats, Mask
 from ...algorithms.errors import InputError
 from ...algorithms.grid import Grid
 from ...algorithms.rasters import Raster
@@ -28,8 +29,8 @@ _TYPES: dict[Qgis.DataType, Any] = {
     Qgis.DataType.Float32: np.float32,
     Qgis.DataType.Float64: np.float64,
 }
-# What GIS programs write for nodata in floats, and often forget to tag.
-_UNTAGGED_NODATA = 1e30
+# What programs write for nodata, and often forget to tag.
+_UNTAGGED_CODES, _UNTAGGED_SIZE = (-999, -9999, -32768, -99999, -999999), 1e30
 
 
 class RasterSource:
@@ -44,7 +45,12 @@ class RasterSource:
             raise InputError(f"'{self.name}' is not a raster of numbers with a fixed size.")
         self.bounds: Bounds = bounds
         self.cell_size = (bounds[2] - bounds[0]) / self.shape[1], (bounds[3] - bounds[1]) / self.shape[0]
-        self._nodata_ranges = [layer.dataProvider().userNoDataValues(band + 1) for band in range(layer.bandCount())]
+        bands, self._notes = range(1, layer.bandCount() + 1), job.notes
+        self._nodata = {band: self._take_over_nodata(band) for band in bands}
+        self._nodata_ranges = {band: layer.dataProvider().userNoDataValues(band) for band in bands}
+        # QGIS shows a GDAL mask as one more band, like the alpha band of a clipped or warped raster.
+        is_alpha = self._provider.colorInterpretation(bands[-1]) == Qgis.RasterColorInterpretation.AlphaBand
+        self._mask_band = bands[-1] if is_alpha and len(bands) > 1 else None
         if path := file_of(layer):
             job.files_in_use.add(path.resolve())
 
@@ -72,7 +78,7 @@ class RasterSource:
 
     @property
     def band_count(self) -> int:
-        return len(self._nodata_ranges)
+        return len(self._nodata) - bool(self._mask_band)
 
     def band_name(self, band: int) -> str:
         """The band's description, or an empty text."""
@@ -84,6 +90,38 @@ class RasterSource:
         return LayerBand(self, frame, band)
 
     def pixels(self, band: int, rows: slice, columns: slice) -> Floats:
+        raw, nodata = self._block(band, rows, columns), self._nodata[band]
+        values = raw.astype(float)
+        if nodata is not None:
+            values[raw == np.array(nodata, raw.dtype if raw.dtype.kind == "f" else float)] = np.nan
+        elif (values <= max(_UNTAGGED_CODES)).any():
+            values[self._untagged(values)] = np.nan
+        if raw.dtype.kind == "f":
+            values[np.abs(raw) > _UNTAGGED_SIZE] = np.nan
+        for span in self._nodata_ranges[band]:
+            values[~(raw < span.min()) & ~(raw > span.max())] = np.nan
+        if self._mask_band:
+            values[self._block(self._mask_band, rows, columns) == 0] = np.nan
+        return values
+
+    def _take_over_nodata(self, band: int) -> float | None:
+        """The scaled nodata value. QGIS leaves it unscaled, and so takes any value that scales to it for nodata."""
+        provider = self._provider
+        is_used = provider.sourceHasNoDataValue(band) and self.layer.dataProvider().useSourceNoDataValue(band)
+        provider.setUseSourceNoDataValue(band, False)
+        provider.setUserNoDataValue(band, [])
+        return (
+            provider.sourceNoDataValue(band) * provider.bandScale(band) + provider.bandOffset(band) if is_used else None
+        )
+
+    def _untagged(self, values: Floats) -> Mask:
+        found = np.isin(values, _UNTAGGED_CODES)
+        if found.any():
+            note = f"'{self.name}' has no nodata value, and {values.flat[found.argmax()]:g} is taken for one."
+            self._notes += [note] * (note not in self._notes)
+        return found
+
+    def _block(self, band: int, rows: slice, columns: slice) -> NDArray[Any]:
         (west, _, _, north), (width, height) = self.bounds, self.cell_size
         extent = QgsRectangle(
             west + columns.start * width,
@@ -94,16 +132,9 @@ class RasterSource:
         shape = rows.stop - rows.start, columns.stop - columns.start
         with self._lock:
             block = self._provider.block(band, extent, shape[1], shape[0])
-        if not block.isValid() or block.isEmpty():
+        if not block.isValid() or block.isEmpty() or not block.error().isEmpty():
             raise InputError(f"'{self.name}' cannot be read. The file may be damaged.")
-        raw = np.frombuffer(block.data().data(), _TYPES[block.dataType()]).reshape(shape)
-        values = raw.astype(float)
-        values[np.abs(values) > _UNTAGGED_NODATA] = np.nan
-        if block.hasNoDataValue():
-            values[raw == np.array(block.noDataValue(), raw.dtype if raw.dtype.kind == "f" else float)] = np.nan
-        for span in self._nodata_ranges[band - 1]:
-            values[~(raw < span.min()) & ~(raw > span.max())] = np.nan
-        return values
+        return np.frombuffer(block.data().data(), _TYPES[block.dataType()]).reshape(shape)
 
 
 class LayerBand(Raster):
@@ -112,9 +143,11 @@ class LayerBand(Raster):
 
     @cached_property
     def is_native(self) -> bool:
-        return self._frame.is_own(self._source.crs) and math.isclose(
-            *self._source.cell_size, rel_tol=1e-3 / max(self.shape)
-        )
+        return self.is_upright and math.isclose(*self._source.cell_size, rel_tol=1e-3 / max(self.shape))
+
+    @cached_property
+    def is_upright(self) -> bool:
+        return self._frame.is_own(self._source.crs)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -122,6 +122,8 @@ class SceneReader:
         if self.job.given("EXTENT"):
             grid = self.grid(None, default_cell_m)
             return self.read(grid.bounds, reach_m), grid
+        # A cell size that no extent could take is refused before a city is read.
+        self.grid((0, 0, 0, 0), default_cell_m)
         scene = self.read(None, reach_m)
         extents = [
             layer.bounds for layer in (scene.buildings, scene.roads, scene.land_cover, *scene.sources.values()) if layer
@@ -163,8 +165,7 @@ class SceneReader:
         """From the emission field, else traffic times the emission factor, else the road class."""
         job, emissions = self.job, None
         for name in filter(None, (emission_field, job.text("TRAFFIC_FIELD"))):
-            values = table.numbers(name)
-            table.refuse(name, values < 0, "is negative.")
+            values = _amounts(table, name)
             if name != emission_field:
                 hours, factor = HOURS_COUNTED[job.choice("TRAFFIC_PERIOD")], job.number("EMISSION_FACTOR")
                 values = emissions_from_traffic(values, hours, factor)
@@ -195,7 +196,7 @@ class SceneReader:
         rules = HeightRules(
             unit_m, job.number("STOREY_HEIGHT"), job.optional_number("ASSUMED_HEIGHT"), surface, terrain
         )
-        return clean_buildings(footprints, heights, floors, rules, vector.name, job.notes)
+        return clean_buildings(footprints, heights, floors, rules, vector.name, job.notes, job.progress(0, 0))
 
     def _roads(self, window: Bounds | None) -> Sources | None:
         job, vector = self.job, self.vectors.get("ROADS")
@@ -208,7 +209,7 @@ class SceneReader:
         table, lines = vector.read(self.frame, (emission, road_class, *counts), window)
         classes, traffic = (
             table.texts(road_class) if road_class else None,
-            {name: table.numbers(name) for name in counts},
+            {name: _amounts(table, name) for name in counts},
         )
         return clean_sources(
             lines, self._emissions(table, emission, road_class), classes, traffic, LINES, vector.name, job.notes
@@ -229,7 +230,7 @@ class SceneReader:
             if vector := self.vectors.get(parameter):
                 name = self.job.text(field_parameter)
                 table, shapes = vector.read(self.frame, [name], window)
-                emissions = table.numbers(name) if name else np.ones(len(table))
+                emissions = _amounts(table, name) if name else np.ones(len(table))
                 sources[kind] = clean_sources(shapes, emissions, None, None, dimension, vector.name, self.job.notes)
         return sources
 
@@ -245,6 +246,7 @@ class SceneReader:
         bands: dict[str, Raster] = {}
         wanted = {simplified(name) for name in self.job.text("RASTER_BANDS").split(",")} - {""}
         for source in self.rasters:
+            before = len(bands)
             for band in range(1, source.band_count + 1):
                 label = "" if source.band_count == 1 else source.band_name(band) or f"band{band}"
                 if label and wanted and simplified(label) not in wanted:
@@ -253,7 +255,15 @@ class SceneReader:
                 if name in bands:
                     raise InputError(f"Two rasters are named '{name}'. Rename one: they are matched by name.")
                 bands[name] = source.band(self.frame, band)
+            if len(bands) == before:
+                raise InputError(f"'{source.name}' has none of the bands {self.job.text('RASTER_BANDS')}.")
         return bands
+
+
+def _amounts(table: Table, name: str) -> Floats:
+    values = table.numbers(name)
+    table.refuse(name, values < 0, "is negative.")
+    return values
 
 
 def _extent(job: Job, inputs: Sequence[Placed]) -> Placed | None:

@@ -5,15 +5,19 @@ from pathlib import Path
 from osgeo import gdal
 
 from ...algorithms.errors import InputError
+from ...algorithms.progress import Progress, silent
 from ...algorithms.tables.sheets import Row, read_rows
 from .gdal_errors import raised_as
 
 _WORKBOOKS = (".xlsx", ".ods")
+_ROWS_BETWEEN_POLLS = 2000
 SHEET_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS)
 
 
-def sheet_rows(path: Path, sheet: str | None = None) -> list[Row]:
+def sheet_rows(path: Path, sheet: str | None = None, progress: Progress = silent) -> list[Row]:
     """The rows that are not empty, with no row taken for a header. By default, of the first sheet."""
+    if path.suffix.lower() == ".xls":
+        raise InputError(f"'{path.name}' is in Excel's old format. Save it as .xlsx or as 'CSV UTF-8'.")
     if path.suffix.lower() not in _WORKBOOKS:
         return read_rows(path)
     # As text, each cell keeps its own value. Otherwise GDAL would force one type on the whole column.
@@ -31,5 +35,9 @@ def sheet_rows(path: Path, sheet: str | None = None) -> list[Row]:
             )
         layer = workbook.GetLayer(names.index(sheet) if sheet else 0)
         columns = range(layer.GetLayerDefn().GetFieldCount())
-        rows = [Row(feature.GetFID(), [feature.GetFieldAsString(index) for index in columns]) for feature in layer]
+        rows = []
+        for feature in layer:
+            rows.append(Row(feature.GetFID(), [feature.GetFieldAsString(index) for index in columns]))
+            if len(rows) % _ROWS_BETWEEN_POLLS == 0:
+                progress(0)
     return [row for row in rows if any(map(str.strip, row.cells))]

@@ -14,7 +14,8 @@ from ...algorithms.monitors.predicting import fields_wanted
 from ...algorithms.monitors.readings import Readings, numeric_fields, read_measured
 from ...algorithms.prediction import Prediction
 from ...algorithms.scene import Scene
-from ...algorithms.tables.times import TIME_NAMES, Times
+from ...algorithms.tables.clocks import Clock, clock_in
+from ...algorithms.tables.times import Times
 from ..job import Job
 from ..shared import is_hour_ending
 from .conditions import read_weather
@@ -42,7 +43,8 @@ class Sites:
     @property
     def times(self) -> Times | None:
         field = self._job.text("TIME_FIELD")
-        return self.vector.table.times(field, is_hour_ending(self._job, "TIME_MARKS")) if field else None
+        clock = self._clock(field) if field else None
+        return clock and clock.times
 
     def measured(self, predictors: Iterable[str] = ()) -> Readings:
         job = self._job
@@ -64,19 +66,18 @@ class Sites:
         """The rows with what the model reads from them, and from the weather table."""
         table, weather, times = self.vector.table, read_weather(self._job), self.times
         needs_time = weather or self.reader.rasters or Need.TIME in registry.needs(prediction.model.features)
-        if (
-            times is None
-            and needs_time
-            and prediction.situation.time is None
-            and (field := table.find(*TIME_NAMES, "month"))
-        ):
-            times = table.times(field, is_hour_ending(self._job, "TIME_MARKS"))
+        if times is None and needs_time and prediction.situation.time is None and (clock := self._clock()):
+            # A year alone would pass for its January.
+            times = None if clock.columns == (table.find("year"),) else clock.times
         rows = Readings(np.zeros(len(table)), self.xy, None, times).with_fields(table, fields_wanted(prediction, table))
         return (
             weather.joined(rows, prediction.model.quantity.averaging, self._job.notes)
             if weather and times is not None
             else rows
         )
+
+    def _clock(self, field: str = "") -> Clock | None:
+        return clock_in(self.vector.table, field, is_hour_ending(self._job, "TIME_MARKS"))
 
     def scene(self, reach_m: float) -> Scene:
         located = np.empty((0, 2)) if self.xy is None else self.xy[np.isfinite(self.xy).all(axis=1)]

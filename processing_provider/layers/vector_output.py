@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, count
+from functools import partial
+from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -27,6 +28,7 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ...algorithms.arrays import Geometries
 from ...algorithms.errors import InputError
+from ...algorithms.tables.sheets import typed_cells
 from ...algorithms.tables.times import as_texts
 from ..job import Job
 from . import styles
@@ -41,9 +43,7 @@ _Rows = Iterable[tuple[Any, ...]]
 """Each feature, followed by the cells to add to it."""
 
 _SHAPEFILE, _SHAPEFILE_NAME_BYTES, _MOST_SHAPEFILE_FIELDS = "ESRI Shapefile", 10, 255
-_FRESH_KEYS = QgsFeatureSink.SinkFlag.RegeneratePrimaryKey
-_WHOLE = (QMetaType.Type.Int, QMetaType.Type.LongLong)
-_ROWS_BETWEEN_POLLS = 10_000
+_ROWS_AT_ONCE = 500
 # The text that each format would run as a formula. In XLSX, text is always text.
 _FORMULAS = {"CSV": re.compile(r"[=@\t\r]|[+-](?![\d.,]*(e[+-]?\d+)?$)", re.IGNORECASE), "ODS": re.compile("of:=")}
 _TYPES = {
@@ -53,6 +53,17 @@ _TYPES = {
     "f": QMetaType.Type.Double,
 }
 _MULTI_TYPES = (Qgis.WkbType.Point, Qgis.WkbType.MultiLineString, Qgis.WkbType.MultiPolygon)
+
+
+class _Layer(NamedTuple):
+    """What is written, before the new columns are added."""
+
+    fields: QgsFields
+    kind: Qgis.WkbType
+    crs: Crs
+    features: Iterable[QgsFeature]
+    cells: Columns
+    """Of `fields`."""
 
 
 def write_table(
@@ -65,78 +76,83 @@ def write_table(
     dimension: int = 0,
 ) -> None:
     """`dimension` is that of the layer if there are no geometries to tell it."""
-    kind, shapes = Qgis.WkbType.NoGeometry, np.full(len(next(iter(columns.values()))), None)
-    if geometries is not None:
-        kind, shapes = _MULTI_TYPES[int(shapely.get_dimensions(geometries).max(initial=dimension))], geometries
-        if kind == Qgis.WkbType.Point and (shapely.get_type_id(geometries) > 0).any():
-            kind = Qgis.WkbType.MultiPoint
-    _write(job, parameter, QgsFields(), kind, crs or Crs(), _features(shapes, kind), columns, lambda _: style)
+    blank = (QgsFeature() for _ in next(iter(columns.values())))
+    kind, features = _with_geometries(blank, geometries, dimension)
+    _write(job, parameter, _Layer(QgsFields(), kind, crs or Crs(), features, {}), columns, lambda _: style)
 
 
 def write_with_columns(job: Job, parameter: str, vector: Vector, columns: Columns, colours: tuple[str, ...]) -> None:
     """The input's rows with more fields, styled by the first. A new name that is taken gets a number."""
-    if vector.has_geometry:
-        source = vector.source
-        fields, kind, features = source.fields(), source.wkbType(), vector.features()
-        _write(
-            job, parameter, fields, kind, vector.crs, features, columns, lambda name: styles.graduated(name, colours)
-        )
+    geometries = vector.own_geometries if vector.is_located and not vector.has_geometry else None
+    if vector.is_sheet:
+        own = {name: typed_cells(vector.table, name) for name in vector.table.columns}
+        added = dict(zip(_free_names(own, columns, None), columns.values(), strict=True))
+        write_table(job, parameter, own | added, geometries, vector.crs, styles.graduated(next(iter(added)), colours))
         return
-    added = dict(zip(_free_names(vector.table.columns, columns, None), columns.values(), strict=True))
-    geometries = vector.own_geometries if vector.is_located else None
-    style = styles.graduated(next(iter(added)), colours)
-    write_table(job, parameter, {**vector.table.columns, **added}, geometries, vector.crs, style)
+    kind, features = _with_geometries(map(QgsFeature, vector.all_features), geometries)
+    kind = vector.source.wkbType() if vector.has_geometry else kind
+    layer = _Layer(vector.source.fields(), kind, vector.crs, features, vector.table.columns)
+    _write(job, parameter, layer, columns, partial(styles.graduated, colours=colours))
 
 
-def _features(geometries: Geometries, kind: Qgis.WkbType) -> Iterator[QgsFeature]:
-    previous, geometry = None, QgsGeometry()
-    for shape in geometries:
-        # The readings of one site share their point.
-        if shape is not previous:
-            previous, geometry = shape, QgsGeometry()
-            if shape is not None:
-                geometry.fromWkb(shape.wkb)
-            if kind != Qgis.WkbType.Point:
-                geometry.convertToMultiType()
-        feature = QgsFeature()
-        feature.setGeometry(geometry)
-        yield feature
+def _with_geometries(
+    features: Iterable[QgsFeature], geometries: Geometries | None, dimension: int = 0
+) -> tuple[Qgis.WkbType, Iterable[QgsFeature]]:
+    if geometries is None:
+        return Qgis.WkbType.NoGeometry, features
+    kind = _MULTI_TYPES[int(shapely.get_dimensions(geometries).max(initial=dimension))]
+    if kind == Qgis.WkbType.Point and (shapely.get_type_id(geometries) > 0).any():
+        kind = Qgis.WkbType.MultiPoint
+
+    def placed() -> Iterator[QgsFeature]:
+        previous, geometry = None, QgsGeometry()
+        for feature, shape in zip(features, geometries, strict=True):
+            # The readings of one site share their point.
+            if shape is not previous:
+                previous, geometry = shape, QgsGeometry()
+                if shape is not None:
+                    geometry.fromWkb(shapely.to_wkb(shape, output_dimension=2))
+                if kind != Qgis.WkbType.Point:
+                    geometry.convertToMultiType()
+            feature.setGeometry(geometry)
+            yield feature
+
+    return kind, placed()
 
 
 def _write(
-    job: Job,
-    parameter: str,
-    own_fields: QgsFields,
-    kind: Qgis.WkbType,
-    crs: Crs,
-    features: Iterable[QgsFeature],
-    columns: Columns,
-    style_for: Callable[[str], styles.Style | None],
+    job: Job, parameter: str, layer: _Layer, columns: Columns, style_for: Callable[[str], styles.Style | None]
 ) -> None:
-    file = FileDestination.of(job, parameter)
-    driver = file.driver if file else ""
-    cells = [_cells(values) for values in columns.values()]
+    file, cells = FileDestination.of(job, parameter), [_cells(values) for values in columns.values()]
     added = (QgsField(name, field_type) for name, (field_type, _) in zip(columns, cells, strict=True))
-    fields = _renamed(job, [*own_fields.toList(), *added], driver, kind != Qgis.WkbType.NoGeometry)
+    reserved = _reserved_names(file.driver if file else "", layer.kind, {**layer.cells, **columns})
+    fields = _renamed(job, [*layer.fields.toList(), *added], file.driver if file else "", reserved)
+    rows = zip(layer.features, *(values for _, values in cells), strict=True)
     job.progress()(0)
-    draft = file and file.draft(job, parameter)
-    rows = zip(features, *(values for _, values in cells), strict=True)
-    if file and draft:
-        _fill_file(job, file, draft, fields, kind, crs, rows)
+    if file:
+        _fill_file(job, file, file.draft(job, parameter), fields, layer.kind, layer.crs, rows)
     else:
-        _fill(job, _open_sink(job, parameter, fields, kind, crs), rows, "")
-    if style := style_for(fields.names()[own_fields.count()]):
+        _fill(job, _open_sink(job, parameter, fields, layer.kind, layer.crs), rows, "")
+    if style := style_for(fields.names()[layer.fields.count()]):
         styles.style_on_loading(job, job.results[parameter], style)
 
 
-def _renamed(job: Job, wanted: Sequence[QgsField], driver: str, has_geometry: bool) -> QgsFields:
-    """With names that the format can hold, that differ in more than case, and that it does not keep for itself."""
+def _reserved_names(driver: str, kind: Qgis.WkbType, columns: Columns) -> list[str]:
+    """The names that the format keeps for itself."""
+    geometry, key = {"GPKG": ("geom", "fid"), "SQLite": ("geometry", "ogc_fid"), "CSV": ("wkt", "")}.get(
+        driver, ("", "")
+    )
+    reserved = [geometry] if geometry and kind != Qgis.WkbType.NoGeometry else []
+    # A field of that name becomes the key, so it must hold distinct whole numbers.
+    own = next((cells for name, cells in columns.items() if name.lower() == key), ())
+    is_key = all(type(cell) is int and cell >= 0 for cell in own) and len(set(own)) == len(own)
+    return reserved if is_key else [*reserved, key]
+
+
+def _renamed(job: Job, wanted: Sequence[QgsField], driver: str, reserved: Sequence[str]) -> QgsFields:
+    """With names that the format can hold, and that differ in more than case."""
     if driver == _SHAPEFILE and len(wanted) > _MOST_SHAPEFILE_FIELDS:
         raise InputError(f"A Shapefile holds {_MOST_SHAPEFILE_FIELDS} fields, not {len(wanted)}. Choose a GeoPackage.")
-    reserved = {"GPKG": ["geom"], "CSV": ["WKT"]}.get(driver, []) * has_geometry
-    # A GeoPackage's own key can only take the place of a field of whole numbers.
-    if driver == "GPKG" and any(field.name().lower() == "fid" and field.type() not in _WHOLE for field in wanted):
-        reserved.append("fid")
     longest = _SHAPEFILE_NAME_BYTES if driver == _SHAPEFILE else None
     names = _free_names(reserved, (_guarded(field.name(), driver) for field in wanted), longest)
     fields = QgsFields()
@@ -149,7 +165,7 @@ def _renamed(job: Job, wanted: Sequence[QgsField], driver: str, has_geometry: bo
 
 def _open_sink(job: Job, parameter: str, fields: QgsFields, kind: Qgis.WkbType, crs: Crs) -> Any:
     sink, job.results[parameter] = job.algorithm.parameterAsSink(
-        job.parameters, parameter, job.context, fields, kind, crs, _FRESH_KEYS
+        job.parameters, parameter, job.context, fields, kind, crs, QgsFeatureSink.SinkFlag.RegeneratePrimaryKey
     )
     if sink is None:
         raise InputError(f"'{job.label(parameter)}' needs a destination.")
@@ -158,14 +174,15 @@ def _open_sink(job: Job, parameter: str, fields: QgsFields, kind: Qgis.WkbType, 
 
 def _fill(job: Job, sink: QgsFeatureSink, rows: _Rows, driver: str) -> int:
     """The number of rows written."""
-    written, poll = 0, job.progress()
-    for written, (feature, *added) in enumerate(rows, 1):
-        if written % _ROWS_BETWEEN_POLLS == 0:
-            poll(0)
-        attributes = feature.attributes() + added
-        feature.setAttributes([_guarded(cell, driver) for cell in attributes] if driver in _FORMULAS else attributes)
-        if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+    written, rows = 0, iter(rows)
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        job.progress()(0)
+        for feature, *added in batch:
+            cells = feature.attributes() + added
+            feature.setAttributes([_guarded(cell, driver) for cell in cells] if driver in _FORMULAS else cells)
+        if not sink.addFeatures([row[0] for row in batch], QgsFeatureSink.Flag.FastInsert):
             raise OSError(sink.lastError())
+        written += len(batch)
     if not sink.flushBuffer():
         raise OSError(sink.lastError())
     return written
@@ -179,9 +196,7 @@ def _fill_file(
     if file.driver == "CSV" and kind != Qgis.WkbType.NoGeometry:
         # GDAL writes the coordinate system, as a .prj, only together with the field types.
         options.layerOptions = ["GEOMETRY=AS_WKT", f"CREATE_CSVT={'YES' if _owns_prj(file.path, crs) else 'NO'}"]
-    writer = QgsVectorFileWriter.create(
-        str(draft), fields, kind, crs, job.context.transformContext(), options, _FRESH_KEYS
-    )
+    writer = QgsVectorFileWriter.create(str(draft), fields, kind, crs, job.context.transformContext(), options)
     if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
         raise OSError(f"'{file.path}': {writer.errorMessage()}")
     with overheard(f"'{file.path}'", job.notes):
@@ -218,6 +233,8 @@ def _is_whole(draft: Path, rows: int) -> bool:
 
 def _cells(values: Any) -> tuple[QMetaType.Type, list[Any]]:
     if not isinstance(values, np.ndarray):
+        if {type(cell) for cell in values} - {type(None)} == {int}:
+            return QMetaType.Type.LongLong, list(values)
         is_numeric = all(cell is None or isinstance(cell, int | float) for cell in values)
         values = np.array(values, dtype=float if is_numeric else object)
     if values.dtype.kind == "f":

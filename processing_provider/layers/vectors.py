@@ -17,6 +17,7 @@ from qgis.core import (
     QgsFeatureRequest,
     QgsGeometry,
     QgsMapLayer,
+    QgsPolyhedralSurface,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProviderRegistry,
@@ -29,14 +30,18 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 from ...algorithms.arrays import Bounds, Floats, Geometries
 from ...algorithms.errors import InputError
 from ...algorithms.limits import MAX_ROWS, require_at_most
-from ...algorithms.tables.locations import Locations, locations_in
+from ...algorithms.tables.locations import LOCATION_NAMES, Locations, locations_in
 from ...algorithms.tables.sheets import as_table
 from ...algorithms.tables.table import Table
 from ..job import Job
 from .frame import WGS84, Crs, Frame, Placed, bounds_from
 from .sheets import SHEET_SUFFIXES, sheet_rows
 
-_FEATURES_BETWEEN_POLLS = 20_000
+_FEATURES_BETWEEN_POLLS = 10_000
+_SIMPLE_TYPES = {
+    *(Qgis.WkbType.Point, Qgis.WkbType.LineString, Qgis.WkbType.Polygon),
+    *(Qgis.WkbType.MultiPoint, Qgis.WkbType.MultiLineString, Qgis.WkbType.MultiPolygon),
+}
 _PLAIN_TYPES = {int, float, str, bool, type(None)}
 
 
@@ -49,7 +54,7 @@ class Vector:
     def __init__(
         self, job: Job, source: QgsProcessingFeatureSource, layer: QgsVectorLayer | None, expected: Iterable[str] = ()
     ) -> None:
-        self._job, self.source, self._layer, self._expected = job, source, layer, tuple(expected)
+        self._job, self.source, self._layer, self._expected = job, source, layer, (*expected, *LOCATION_NAMES)
         self.path = None if layer is None else file_of(layer)
         self.name = source.sourceName() or "layer"
         if layer is not None and self.path and self.name == self.path.stem:
@@ -99,11 +104,8 @@ class Vector:
 
     @property
     def crs(self) -> Crs:
-        if self.source.sourceCrs().isValid() and self.source.wkbType() != Qgis.WkbType.NoGeometry:
-            return self.source.sourceCrs()
-        if not self.has_geometry and self._job.given("INPUT_CRS"):
-            return self._job.algorithm.parameterAsCrs(self._job.parameters, "INPUT_CRS", self._job.context)
-        return Crs(WGS84) if self._locations and self._locations.in_degrees else Crs()
+        own = self.source.sourceCrs() if self.source.wkbType() != Qgis.WkbType.NoGeometry else Crs()
+        return own if self.has_geometry else table_crs(self._job, self._locations, own)
 
     @property
     def placed(self) -> Placed:
@@ -141,11 +143,11 @@ class Vector:
     def read(self, frame: Frame, fields: Iterable[str], bounds: Bounds | None = None) -> tuple[Table, Geometries]:
         """Some fields, and the geometries in the frame, of at least the features that touch `bounds`."""
         names = [self._header.require(name) for name in fields if name]
-        table, geometries = (
-            (self.table, self.own_geometries)
-            if not self.has_geometry
-            else self._fetch(names, self._request(frame, bounds))
-        )
+        if self.has_geometry:
+            request = self._request(frame, bounds).setSubsetOfAttributes(names, self.source.fields())
+            table, geometries = self._tabulated(names, self.features(request))
+        else:
+            table, geometries = self.table, self.own_geometries
         return table, frame.geometries(geometries, self.crs)
 
     def without_rows(self) -> Vector:
@@ -155,13 +157,17 @@ class Vector:
 
     def features(self, request: QgsFeatureRequest | None = None) -> Iterator[QgsFeature]:
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
-        for count, feature in enumerate(
-            islice(self.source.getFeatures(request or QgsFeatureRequest(), unchecked), self.row_limit)
-        ):
+        features = self.source.getFeatures(request or QgsFeatureRequest(), unchecked)
+        for count, feature in enumerate(islice(features, self.row_limit)):
             if count % _FEATURES_BETWEEN_POLLS == 0:
                 self._job.progress()(0)
                 require_at_most(count, MAX_ROWS, f"Features in '{self.name}'", "Filter the layer, or set an extent.")
             yield feature
+
+    @cached_property
+    def all_features(self) -> list[QgsFeature]:
+        """Those of `table`. A database need not return them in the same order twice."""
+        return list(self.features())
 
     @cached_property
     def _header(self) -> Table:
@@ -170,9 +176,9 @@ class Vector:
     @cached_property
     def _everything(self) -> tuple[Table, Geometries]:
         if self.is_sheet and self.path and self._layer:
-            rows = sheet_rows(self.path, _uri_parts(self._layer).get("layerName"))
+            rows = sheet_rows(self.path, _uri_parts(self._layer).get("layerName"), self._job.progress())
             return as_table(self.path, rows, self._expected, self._job.notes), np.empty(0, object)
-        return self._fetch(self.source.fields().names(), QgsFeatureRequest())
+        return self._tabulated(self.source.fields().names(), self.all_features)
 
     @cached_property
     def _locations(self) -> Locations | None:
@@ -185,22 +191,27 @@ class Vector:
             return request if QgsRectangle(*own).contains(whole) else request.setFilterRect(QgsRectangle(*own))
         return request
 
-    def _fetch(self, names: Sequence[str], request: QgsFeatureRequest) -> tuple[Table, Geometries]:
-        indices = [self.source.fields().indexOf(name) for name in names]
+    def _tabulated(self, names: Sequence[str], features: Iterable[QgsFeature]) -> tuple[Table, Geometries]:
         kind = self.source.wkbType()
-        needs_flattening = (
-            QgsWkbTypes.isCurvedType(kind) or QgsWkbTypes.hasM(kind) or not 0 < int(QgsWkbTypes.flatType(kind)) < 7
-        )
-        ids, rows, blobs = [], [], []
-        for feature in self.features(request.setSubsetOfAttributes(indices)):
+        is_simple = not QgsWkbTypes.hasM(kind) and QgsWkbTypes.flatType(kind) in _SIMPLE_TYPES
+        cells: dict[int, list[Any]] = {self.source.fields().indexOf(name): [] for name in names}
+        ids, blobs = [], []
+        for feature in features:
             ids.append(feature.id())
-            rows.append([feature[index] for index in indices])
-            blobs.append(
-                (_flattened(feature.geometry()) if needs_flattening else feature.geometry()).asWkb().data() or None
-            )
-        columns = {name: _plain([row[position] for row in rows]) for position, name in enumerate(names)}
+            blobs.append((feature.geometry() if is_simple else _flattened(feature.geometry())).asWkb().data() or None)
+            for index, own in cells.items():
+                own.append(feature[index])
+        columns = {name: _plain(cells[self.source.fields().indexOf(name)]) for name in names}
         folder = self.path.parent if self.path else None
         return Table(self.name, columns, ids, folder, "feature", self._job.notes), _from_wkb(blobs)
+
+
+def table_crs(job: Job, locations: Locations | None, own: Crs | None = None) -> Crs:
+    """Of a plain table's coordinates: the job's INPUT_CRS, or else the table's own. Longitudes are never metres."""
+    crs = job.crs("INPUT_CRS") if job.given("INPUT_CRS") else own
+    if locations and locations.in_degrees and not (crs and crs.isGeographic()):
+        return Crs(WGS84)
+    return crs or Crs()
 
 
 def file_of(layer: QgsMapLayer) -> Path | None:
@@ -213,16 +224,14 @@ def _uri_parts(layer: QgsMapLayer) -> dict[str, Any]:
 
 
 def _flattened(geometry: QgsGeometry) -> QgsGeometry:
-    """Without the curves and measures that shapely cannot read."""
+    """Without the curves, measures and faceted surfaces that shapely cannot read."""
     if geometry.isNull():
         return geometry
     shape = geometry.constGet()
-    straight = (
-        shape.segmentize() if shape.hasCurvedSegments() or QgsWkbTypes.isCurvedType(shape.wkbType()) else shape.clone()
-    )
-    straight.dropMValue()
-    straight.dropZValue()
-    return QgsGeometry(straight)
+    flat = shape.toMultiPolygon() if isinstance(shape, QgsPolyhedralSurface) else shape.segmentize()
+    flat.dropMValue()
+    flat.dropZValue()
+    return QgsGeometry(flat)
 
 
 def _from_wkb(blobs: list[bytes | None]) -> Geometries:
@@ -242,6 +251,7 @@ def _plain_cell(cell: Any) -> Any:
     if isinstance(cell, QVariant) or (isinstance(cell, QDate | QDateTime | QTime) and not cell.isValid()):
         return None
     if isinstance(cell, QDateTime):
-        # The clock as it was written. GeoPackage labels every time as UTC, so a conversion would shift local times.
+        # An offset gives UTC, as it does in text. Any other time keeps its clock, whatever the computer's own zone.
+        cell = cell.toUTC() if cell.timeSpec() == Qt.TimeSpec.OffsetFromUTC else cell
         return f"{cell.date().toString(Qt.DateFormat.ISODate)}T{cell.time().toString(Qt.DateFormat.ISODate)}"
     return cell.toString(Qt.DateFormat.ISODate) if isinstance(cell, QDate | QTime) else str(cell)

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from pathlib import Path
 
 from ...algorithms.errors import InputError
 from .. import parameters as p
@@ -21,8 +22,8 @@ class ImportSimulation(Algorithm):
             ),
             tr(
                 "The map is the mean over the chosen times and heights. Scattered receptors are gridded. PALM's "
-                "static driver and GRAL's building heights give buildings and trees. GRAL's weather files give a "
-                "wind table."
+                "static driver and GRAL's building heights give buildings and trees. GRAL's line sources give roads, "
+                "and its weather files a wind table."
             ),
         ]
 
@@ -80,6 +81,14 @@ class ImportSimulation(Algorithm):
             ),
             p.vector_output("TREES", tr("Trees"), tr("With a height field."), p.POLYGONS, optional=True, offered=False),
             p.vector_output(
+                "ROADS",
+                tr("Roads"),
+                tr("From GRAL's line.dat, with an emission field."),
+                p.LINES,
+                optional=True,
+                offered=False,
+            ),
+            p.vector_output(
                 "WIND",
                 tr("Wind table"),
                 tr("From GRAL's meteopgt.all or mettimeseries.dat."),
@@ -90,44 +99,26 @@ class ImportSimulation(Algorithm):
         ]
 
     def run_job(self, job: Job) -> None:
-        import numpy as np
-
         from ...algorithms.formats import gral
-        from ...algorithms.formats.simulation import Choice
         from .. import layers
-        from ..layers.simulators import head_of, read_simulation
+        from ..layers.simulators import head_of, write_simulation
 
         path = job.input_file("INPUT")
-        if gral.is_weather(head := head_of(path).decode("utf-8-sig", "replace")):
-            if not job.given("WIND"):
-                raise InputError(
-                    tr("'{}' holds weather, not a map. Choose a wind table as the output.").format(path.name)
-                )
+        head = head_of(path).decode("utf-8-sig", "replace")
+        if gral.is_weather(head):
+            _require_output(job, "WIND", path)
             layers.write_table(job, "WIND", gral.read_weather(path, head))
-            return
-        times, heights = map(job.text, ("FIRST_TIME", "LAST_TIME")), sorted(map(job.number, ("LOWEST", "HIGHEST")))
-        choice = Choice(
-            job.text("VARIABLE"),
-            next(times),
-            next(times),
-            heights[0],
-            heights[1],
-            job.optional_number("LEVEL_THICKNESS"),
-            job.optional_number("CELL_SIZE"),
-            job.notes,
-        )
-        simulation, crs = read_simulation(job, path, choice)
-        if job.given("OUTPUT"):
-            output = layers.RasterOutput(
-                job, "OUTPUT", crs, simulation.grid, list(simulation.bands), simulation.quantity
-            )
-            output.write(simulation.grid, np.stack(list(simulation.bands.values())))
-            output.finish(output.ramp(layers.styles.POLLUTION if simulation.quantity else layers.styles.FORM))
-        for name, outlines in (("BUILDINGS", simulation.buildings), ("TREES", simulation.trees)):
-            if job.given(name):
-                if outlines is None:
-                    raise InputError(tr("'{}' holds no {}. Leave that output out.").format(path.name, name.lower()))
-                layers.write_table(job, name, {"height": outlines.heights_m}, outlines.polygons, crs, dimension=2)
+        elif gral.is_line_sources(head):
+            _require_output(job, "ROADS", path)
+            lines, emissions = gral.read_line_sources(path)
+            layers.write_table(job, "ROADS", {"emission": emissions}, lines, job.crs("CRS"), dimension=1)
+        else:
+            write_simulation(job, path)
+
+
+def _require_output(job: Job, name: str, path: Path) -> None:
+    if not job.given(name):
+        raise InputError(tr("'{}' holds no map. Choose the output '{}'.").format(path.name, job.label(name)))
 
 
 ALGORITHM = ImportSimulation
