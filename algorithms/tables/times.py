@@ -61,7 +61,7 @@ def is_date(text: str) -> bool:
 
 
 def _parse_date(text: str, day_first: bool) -> datetime:
-    if match := _YEAR_FIRST.fullmatch(text):
+    if match := _YEAR_FIRST.fullmatch(text) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text, re.ASCII):
         return datetime(int(match[1]), int(match[2]), int(match[3]))
     parts = [part for part in _DATE_PARTS.split(text.casefold()) if part]
     named = [number for part in parts for number, name in enumerate(MONTHS, 1) if part[2:] and name.startswith(part)]

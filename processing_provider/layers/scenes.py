@@ -153,7 +153,7 @@ class SceneReader:
         fields = self.job.text("EMISSION_FIELD"), self.job.text("TRAFFIC_FIELD")
         if not any(fields):
             raise InputError(f"Choose an emission field or a traffic field of '{vector.name}'.")
-        table, shapes = vector.read(self.frame, fields)
+        table, shapes = vector.read(self.frame, fields, self.grid(None).bounds if self.extent else None)
         if fields[1] and (shapely.get_dimensions(shapes) % 2 == 0).any():
             raise InputError(f"Traffic gives the emissions of lines, and '{vector.name}' holds points or polygons.")
         return clean_sources(shapes, self._emissions(table, fields[0]), None, None, None, vector.name, self.job.notes)

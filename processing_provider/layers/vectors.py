@@ -17,13 +17,14 @@ from qgis.core import (
     QgsFeatureRequest,
     QgsGeometry,
     QgsMapLayer,
+    QgsMultiSurface,
     QgsPolyhedralSurface,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProviderRegistry,
     QgsRectangle,
+    QgsTriangle,
     QgsVectorLayer,
-    QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
@@ -38,10 +39,8 @@ from .frame import WGS84, Crs, Frame, Placed, bounds_from
 from .sheets import SHEET_SUFFIXES, sheet_rows
 
 _FEATURES_BETWEEN_POLLS = 10_000
-_SIMPLE_TYPES = {
-    *(Qgis.WkbType.Point, Qgis.WkbType.LineString, Qgis.WkbType.Polygon),
-    *(Qgis.WkbType.MultiPoint, Qgis.WkbType.MultiLineString, Qgis.WkbType.MultiPolygon),
-}
+# How the WKB of a point, line or polygon starts: single or multiple, with or without Z.
+_SIMPLE_STARTS = {b"\1" + (kind + z).to_bytes(4, "little") for kind in range(1, 7) for z in (0, 1000, 0x80000000)}
 _PLAIN_TYPES = {int, float, str, bool, type(None)}
 
 
@@ -192,13 +191,13 @@ class Vector:
         return request
 
     def _tabulated(self, names: Sequence[str], features: Iterable[QgsFeature]) -> tuple[Table, Geometries]:
-        kind = self.source.wkbType()
-        is_simple = not QgsWkbTypes.hasM(kind) and QgsWkbTypes.flatType(kind) in _SIMPLE_TYPES
         cells: dict[int, list[Any]] = {self.source.fields().indexOf(name): [] for name in names}
         ids, blobs = [], []
         for feature in features:
             ids.append(feature.id())
-            blobs.append((feature.geometry() if is_simple else _flattened(feature.geometry())).asWkb().data() or None)
+            blob = feature.geometry().asWkb().data()
+            # Not by the layer's type: one of polygons may still hold a curve.
+            blobs.append(blob if blob[:5] in _SIMPLE_STARTS else _flattened(feature.geometry()))
             for index, own in cells.items():
                 own.append(feature[index])
         columns = {name: _plain(cells[self.source.fields().indexOf(name)]) for name in names}
@@ -223,15 +222,21 @@ def _uri_parts(layer: QgsMapLayer) -> dict[str, Any]:
     return QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
 
 
-def _flattened(geometry: QgsGeometry) -> QgsGeometry:
-    """Without the curves, measures and faceted surfaces that shapely cannot read."""
+def _flattened(geometry: QgsGeometry) -> bytes | None:
+    """WKB without the curves, measures and faceted surfaces that shapely cannot read."""
     if geometry.isNull():
-        return geometry
+        return None
     shape = geometry.constGet()
-    flat = shape.toMultiPolygon() if isinstance(shape, QgsPolyhedralSurface) else shape.segmentize()
+    if isinstance(shape, QgsPolyhedralSurface | QgsTriangle):
+        facets = [shape] if isinstance(shape, QgsTriangle) else map(shape.patchN, range(shape.numPatches()))
+        surfaces = QgsMultiSurface()
+        for facet in facets:
+            surfaces.addGeometry(facet.toCurveType())
+        shape = surfaces
+    flat = shape.segmentize()
     flat.dropMValue()
     flat.dropZValue()
-    return QgsGeometry(flat)
+    return flat.asWkb().data()
 
 
 def _from_wkb(blobs: list[bytes | None]) -> Geometries:
