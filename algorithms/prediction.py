@@ -21,7 +21,7 @@ from .grid import Grid
 from .learning.trust import DRIFT_SQUARE_M
 from .limits import MAX_CELLS, require_at_most
 from .model import Model, Quantity
-from .progress import Progress, silent
+from .progress import Progress, checkpoint, silent
 from .rasters import Raster, block_mean
 from .scene import Scene
 from .tables.table import simplified
@@ -190,7 +190,8 @@ class Prediction:
         features = np.empty((len(xy), len(names)), np.float32, order="F")
         follows = {need: np.array([need in registry.describe(name).needs for name in names], bool) for need in _WIND}
         previous = None
-        for situation, share in self.situations:
+        for done, (situation, share) in enumerate(self.situations):
+            checkpoint(done / len(self.situations))
             stale = np.ones(len(names), bool)
             if previous is not None:
                 turned = situation.wind_from_deg != previous.wind_from_deg

@@ -11,8 +11,9 @@ from typing import TypeVar
 import numpy as np
 
 from .arrays import Floats, bounds_of, compact_groups, widened
+from .blas import single_threaded_blas
 from .grid import Grid
-from .progress import Progress, silent
+from .progress import Progress, Watch, checkpoint, silent
 from .scene import Scene
 
 Result = TypeVar("Result")
@@ -37,16 +38,27 @@ def run_in_order(
     pool = executor or ThreadPoolExecutor(thread_count(), thread_name_prefix="airform")
     ahead = _JOBS_AHEAD_ON_EXECUTOR if executor else thread_count() + 1
     waiting = iter(jobs)
-    running: deque[Future[Result]] = deque()
+    running: deque[tuple[Future[Result], Watch]] = deque()
+
+    def start(job: Callable[[], Result]) -> tuple[Future[Result], Watch]:
+        watch = Watch()
+        return pool.submit(job if executor else partial(watch.run, job)), watch
+
+    def poll(done: int) -> None:
+        checkpoint()
+        progress((done + sum(watch.share for _, watch in running)) / count)
+
     try:
-        for done in range(count):
-            running.extend(pool.submit(job) for job in islice(waiting, ahead - len(running)))
-            result = _await(running[0], partial(progress, done / count))
-            running.popleft()
-            yield result
+        with single_threaded_blas():
+            for done in range(count):
+                running.extend(map(start, islice(waiting, ahead - len(running))))
+                result = _await(running[0][0], partial(poll, done))
+                running.popleft()
+                yield result
         progress(1.0)
     finally:
-        for future in running:
+        for future, watch in running:
+            watch.is_abandoned = True
             future.cancel()
         if executor is None:
             pool.shutdown(wait=False)

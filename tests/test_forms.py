@@ -21,7 +21,7 @@ TARGET = np.exp(INPUTS[:, 0] / 2) + np.abs(INPUTS[:, 1] * INPUTS[:, 5]) + random
 NEW = np.vstack(
     [INPUTS[:300], (3 * random.normal(size=(300, 6))).astype(np.float32), np.zeros((1, 6)), -np.zeros((1, 6))]
 )
-PROBLEM = Problem(INPUTS, TARGET, np.zeros(6, int), [], 0, lambda: None)
+PROBLEM = Problem(INPUTS, TARGET, np.zeros(6, int), [], 0)
 
 
 @pytest.mark.parametrize(("leaves", "trees"), [(2, 5), (31, 300), (64, 20), (150, 20)])

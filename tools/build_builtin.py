@@ -221,7 +221,8 @@ def _card(cases: Sequence[Case], maps: Sequence[Floats]) -> Card:
         method="a coarse 3-D solve of wind and dispersion among the buildings, times a fitted log-linear ratio",
         validated_on=(
             f"site {TEST_SITE}, a Helsinki district to which neither the solver's constants nor the ratio were "
-            "fitted. R2 is the median over runs. The other sites were held out from the ratio only, and e and f are in Tokyo"
+            "fitted. R2 is the median over runs. The other sites were held out from the ratio only, and e and f "
+            "are in Tokyo"
         ),
         scores={**by_site[TEST_SITE], "RMSE": score(truth, predicted).rmse, **others},
         limits=_LIMITS,

@@ -16,6 +16,7 @@ import shapely
 from ..arrays import Floats, Integers, Mask, clusters
 from ..edits import Edits
 from ..grid import Grid
+from ..progress import checkpoint
 from ..rasterize import paint, polygon_edges
 from ..scene import Scene
 from ..tiling import run_in_order, thread_count
@@ -47,6 +48,7 @@ def read_at(readings: Sequence[Reading], scene: Scene, xy: Floats, wind_from_deg
     def read_block(centre: Floats, members: Integers) -> Floats:
         window = _window_of(centre)
         with _solving:
+            checkpoint()
             probe = Probe(Solution(Layout.of(scene, window, wind_from_deg), window, Constants()), places[members])
             ramps = np.clip((_HALF_M - np.abs(probe.places - centre)) / _BLEND_M, 0, 1)
             return np.array([read(probe) for read in readings]) * (ramps[:, 0] * ramps[:, 1])

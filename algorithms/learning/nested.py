@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..errors import CancelledError
-from ..progress import Progress
+from ..progress import Progress, checkpoint
 from ..tiling import run_in_order
 from .dataset import Dataset
 from .methods.method import Candidate
@@ -98,28 +96,19 @@ def _fit_all(
     settings: Settings,
     progress: Progress,
 ) -> dict[bytes, list[_Outcome]]:
-    stopped = Event()
-
-    def poll() -> None:
-        if stopped.is_set():
-            raise CancelledError
-
     def fit(task: _Task) -> list[_Outcome]:
         training, asked = data.take(task.rows), data.features[task.asked]
         splits = scheme.splits_within(task.rows)
         outcomes = []
         for candidate in candidates:
-            poll()
-            member, selection = candidate.fit(training, splits, settings, poll)
+            checkpoint()
+            member, selection = candidate.fit(training, splits, settings)
             predicted = member(asked) if len(asked) else np.zeros(0)
             outcomes.append(_Outcome(member if task.keeps_members else None, selection, predicted))
         return outcomes
 
-    try:
-        jobs = (partial(fit, task) for task in tasks.values())
-        return dict(zip(tasks, run_in_order(jobs, len(tasks), progress), strict=True))
-    finally:
-        stopped.set()
+    jobs = (partial(fit, task) for task in tasks.values())
+    return dict(zip(tasks, run_in_order(jobs, len(tasks), progress), strict=True))
 
 
 def _key(rows: Integers) -> bytes:

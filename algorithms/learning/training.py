@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..assessment.metrics import Metrics, score
+from ..blas import single_threaded_blas
 from ..errors import InputError
 from ..progress import Progress, silent, stage
 from ..tiling import run_in_order
@@ -68,6 +69,7 @@ class Training:
         return 1 - self.grouped.rmse / constant if constant else 0.0
 
 
+@single_threaded_blas()
 def train(data: Dataset, settings: Settings | None = None, progress: Progress = silent) -> Training:
     settings = settings or Settings()
     _require_something_to_learn(data)
@@ -109,10 +111,7 @@ def train(data: Dataset, settings: Settings | None = None, progress: Progress = 
 def refit(training: Training, rows: Integers) -> Predictor:
     """The final blend of methods, fitted again on other rows."""
     data, members = training.data.take(rows), training.final.predictor.members
-    fits = [
-        c.fit(data, training.scheme.splits_within(rows), training.settings, lambda: None)
-        for c in training.final.candidates
-    ]
+    fits = [c.fit(data, training.scheme.splits_within(rows), training.settings) for c in training.final.candidates]
     return Predictor(tuple(replace(fit, weight=member.weight) for (fit, _), member in zip(fits, members, strict=True)))
 
 

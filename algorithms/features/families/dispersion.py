@@ -29,7 +29,7 @@ _ENTRIES = {
         "Road emissions carried round the buildings", "ug/m3", lambda probe: probe.concentration_ug_m3, sign=1
     ),
     NEARBY: _Entry(
-        "Road emissions carried to within about 30 m", "ug/m3", partial(readings.nearby_ug_m3, scale_m=30), sign=1
+        "Carried road emissions within about 30 m", "ug/m3", partial(readings.nearby_ug_m3, scale_m=30), sign=1
     ),
     "dispersion_fresh_3": _Entry("Fresh exhaust 3 m upstream", "-", partial(readings.fresh_share, distance_m=3)),
     "dispersion_fresh_8": _Entry("Fresh exhaust 8 m upstream", "-", partial(readings.fresh_share, distance_m=8)),

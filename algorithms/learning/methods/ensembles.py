@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...progress import checkpoint
 from ..libraries import from_lightgbm, from_sklearn_trees, require
 from ..trees import TreeEnsemble
 from .method import Fit, Parameters, Problem
@@ -43,7 +44,7 @@ def fit_gbrt(problem: Problem, parameters: Parameters) -> Fit:
     model = require("sklearn.ensemble").GradientBoostingRegressor(
         random_state=problem.seed, **{**defaults, **parameters}
     )
-    model.fit(problem.inputs, problem.target, monitor=lambda *_: problem.poll())
+    model.fit(problem.inputs, problem.target, monitor=lambda *_: checkpoint())
     start = float(model.init_.constant_[0, 0])
     return _on_used_columns(from_sklearn_trees(list(model.estimators_[:, 0]), model.learning_rate, start))
 
@@ -76,7 +77,7 @@ def fit_lightgbm(problem: Problem, parameters: Parameters) -> Fit:
     }
     trees = settings.pop("trees")
     rows_to_fit = lightgbm.Dataset(problem.inputs, target / scale)
-    booster = lightgbm.train(settings, rows_to_fit, trees, callbacks=[lambda _: problem.poll()])
+    booster = lightgbm.train(settings, rows_to_fit, trees, callbacks=[lambda _: checkpoint()])
     return _on_used_columns(replace(from_lightgbm(booster), offset=float(np.log(scale))), "log")
 
 
@@ -93,7 +94,7 @@ def _grow_forest(kind: str, problem: Problem, parameters: Parameters) -> Fit:
     forest = getattr(require("sklearn.ensemble"), kind)(random_state=problem.seed, warm_start=True, **settings)
     inputs, step = np.asfortranarray(problem.inputs, np.float32), count if rows < _MANY_ROWS else _TREES_BETWEEN_POLLS
     for grown in range(step, count + step, step):
-        problem.poll()
+        checkpoint()
         forest.set_params(n_estimators=min(grown, count)).fit(inputs, problem.target)
     return _on_used_columns(from_sklearn_trees(forest.estimators_, 1 / count))
 

@@ -63,7 +63,7 @@ def gaussian_process(
 
     def best_noise(length: float) -> tuple[float, float, float]:
         # One eigendecomposition scores every noise level, with the signal's variance profiled out.
-        spectrum, basis = linalg.eigh(kernel(squares[np.ix_(few, few)], length, shape), driver="evd")
+        spectrum, basis = np.linalg.eigh(kernel(squares[np.ix_(few, few)], length, shape))
         variances = np.maximum(spectrum, 0)[:, None] + noises
         misfit = ((basis.T @ (target[few] - mean))[:, None] ** 2 / variances).sum(axis=0)
         deviance = len(few) * np.log(misfit + 1e-300) + np.log(variances).sum(axis=0)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg, optimize, special
 
 from ...arrays import Floats, Integers
+from ...progress import checkpoint
 from ..forms import Linear
 from ..libraries import require
 from .method import Fit, Parameters, Problem
@@ -76,7 +77,7 @@ def fit_zero_inflated_poisson(problem: Problem, parameters: Parameters) -> Fit:
     doubled, outcome = np.vstack([inputs[is_zero], inputs]), np.repeat([1, 0], [int(is_zero.sum()), len(inputs)])
     logistic = require("sklearn.linear_model").LogisticRegression(solver="newton-cholesky", warm_start=True)
     for _ in range(_ZIP_ROUNDS):
-        problem.poll()
+        checkpoint()
         counts = _poisson(problem, 1 - structural, parameters)
         logistic.fit(doubled, outcome, np.concatenate([structural[is_zero], 1 - structural]))
         gate = Linear(logistic.coef_[0].copy(), float(logistic.intercept_[0]))
@@ -142,7 +143,7 @@ def _best_penalty(problem: Problem, penalties: Floats, path: Callable[[Floats, F
         return penalties[len(penalties) // 2, None]
     squares = np.zeros(len(penalties))
     for train, test in problem.splits:
-        problem.poll()
+        checkpoint()
         inputs, target = problem.inputs[train], problem.target[train]
         predicted = (problem.inputs[test] - inputs.mean(axis=0)) @ path(inputs, target, penalties) + target.mean()
         squares += ((predicted - problem.target[test, None]) ** 2).sum(axis=0)

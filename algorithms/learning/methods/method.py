@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Integers
+from ...progress import checkpoint
 from ..dataset import Dataset, sample_rows
 from ..forms import Form
 from ..predictor import Member, Scaling, Term, log_shift
@@ -33,8 +34,6 @@ class Problem(NamedTuple):
     splits: Sequence[Split]
     """Grouped folds of these rows, for a method that tunes itself. There may be none."""
     seed: int
-    poll: Callable[[], None]
-    """Raises when the user cancels."""
 
 
 class Fit(NamedTuple):
@@ -68,27 +67,23 @@ class Candidate:
     method: Method
     parameters: Parameters = field(default_factory=dict)
 
-    def fit(
-        self, data: Dataset, splits: Sequence[Split], settings: Settings, poll: Callable[[], None]
-    ) -> tuple[Member, Selection | None]:
-        columns, selection = data.predictors, self._select(data, splits, settings, poll)
+    def fit(self, data: Dataset, splits: Sequence[Split], settings: Settings) -> tuple[Member, Selection | None]:
+        columns, selection = data.predictors, self._select(data, splits, settings)
         if selection is not None:
             selection = selection._replace(columns=columns[selection.columns])
             columns = selection.columns
-        return self._fit_columns(data, columns, splits, settings, poll), selection
+        return self._fit_columns(data, columns, splits, settings), selection
 
-    def _select(
-        self, data: Dataset, splits: Sequence[Split], settings: Settings, poll: Callable[[], None]
-    ) -> Selection | None:
+    def _select(self, data: Dataset, splits: Sequence[Split], settings: Settings) -> Selection | None:
         columns = data.predictors
         if not splits or self.name == "constant" or settings.selection == "none":
             return None
         if settings.selection == "forward" and self.name not in ("linear", "loglinear"):
 
             def predict(trial: Integers, split: Split) -> Floats:
-                poll()
+                checkpoint()
                 rows = split.train[sample_rows(len(split.train), _ROWS_FOR_REFITTING, settings.seed)]
-                member = self._fit_columns(data.take(rows), columns[trial], [], settings, poll)
+                member = self._fit_columns(data.take(rows), columns[trial], [], settings)
                 return member(data.features[split.test])
 
             return select_by_refitting(predict, len(columns), data.target, splits)
@@ -102,15 +97,13 @@ class Candidate:
     def _target(self, target: Floats) -> Floats:
         return np.log(target + log_shift(target)) if self.method.log_target else target
 
-    def _fit_columns(
-        self, data: Dataset, columns: Integers, splits: Sequence[Split], settings: Settings, poll: Callable[[], None]
-    ) -> Member:
+    def _fit_columns(self, data: Dataset, columns: Integers, splits: Sequence[Split], settings: Settings) -> Member:
         values, target = data.features[:, columns], self._target(data.target)
         scaling = self.method.scaling(values)
         rows: Any = slice(None)
         if self.method.samples_rows:
             rows, splits = sample_rows(len(data), settings.kernel_rows, settings.seed), []
-        problem = Problem(scaling(values[rows]), target[rows], data.signs[columns], splits, settings.seed, poll)
+        problem = Problem(scaling(values[rows]), target[rows], data.signs[columns], splits, settings.seed)
         fit = self.method.fit(problem, self.parameters)
         if fit.columns is not None:
             columns, scaling = columns[fit.columns], scaling.take(fit.columns)
