@@ -16,12 +16,13 @@ from .limits import require_at_most
 from .progress import Progress, silent
 from .rasters import Raster
 from .spatial.fourier import convolve, spectrum_of
+from .spatial.separable import convolve_separable
 from .tiling import run_in_order
 from .weather import downwind_vector
 
 GAUSSIAN_REACH = 4.0
 UPWIND_REACH = 3.0
-_TILE_CELLS = 900
+_TILE_CELLS = 832
 _MOST_CELLS_IN_REACH = 2000
 
 
@@ -45,13 +46,19 @@ class Kernel:
 
     def weights(self, cell_m: float) -> Floats:
         """The share of the middle cell's emission that each cell receives."""
-        reach = int(np.ceil(self.reach_m / cell_m - 1e-9))
         if self.wind_from_deg is None:
-            shares = np.diff(special.ndtr((np.arange(-reach, reach + 2) - 0.5) * cell_m / self.scale_m))
-            weights = np.outer(shares, shares)
-        else:
-            weights = self._plume(cell_m, reach, self.wind_from_deg)
+            return np.outer(self.profile(cell_m), self.profile(cell_m))
+        weights = self._plume(cell_m, self._cells_in_reach(cell_m), self.wind_from_deg)
         return weights / weights.sum()
+
+    def profile(self, cell_m: float) -> Floats:
+        """The Gaussian's shares along one axis."""
+        reach = self._cells_in_reach(cell_m)
+        shares = np.diff(special.ndtr((np.arange(-reach, reach + 2) - 0.5) * cell_m / self.scale_m))
+        return shares / shares.sum()
+
+    def _cells_in_reach(self, cell_m: float) -> int:
+        return int(np.ceil(self.reach_m / cell_m - 1e-9))
 
     def _plume(self, cell_m: float, reach: int, wind_from_deg: float) -> Floats:
         step_m = min(cell_m, self.scale_m / 8)
@@ -77,7 +84,11 @@ def margin_for(kernels: Sequence[Kernel], grid: Grid) -> int:
 
 def spread(padded: Floats, margin: int, kernels: Sequence[Kernel], cell_m: float) -> Iterator[Floats]:
     """The emissions, which extend `margin` cells beyond the result, under each kernel."""
-    return convolve(padded, margin, [partial(_spectrum, kernel, cell_m) for kernel in kernels])
+    single = padded.astype(np.float32)
+    plumes = convolve(padded, margin, [partial(_spectrum, k, cell_m) for k in kernels if k.wind_from_deg is not None])
+    for kernel in kernels:
+        is_plume = kernel.wind_from_deg is not None
+        yield next(plumes) if is_plume else convolve_separable(single, margin, kernel.profile(cell_m))
 
 
 def convolution_map(
@@ -107,5 +118,4 @@ def _convolution_tile(emissions: Raster, kernels: Sequence[Kernel], tile: Grid) 
 
 @lru_cache(maxsize=12)
 def _spectrum(kernel: Kernel, cell_m: float, shape: tuple[int, int]) -> Any:
-    spectrum = spectrum_of(kernel.weights(cell_m), shape)
-    return spectrum.real.copy() if kernel.wind_from_deg is None else spectrum
+    return spectrum_of(kernel.weights(cell_m), shape)

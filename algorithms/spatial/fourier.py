@@ -18,17 +18,18 @@ Spectrum = Callable[[tuple[int, int]], Any]
 def convolve(padded: Floats, margin: int, spectra: Iterable[Spectrum]) -> Iterator[Floats]:
     """The field convolved with each kernel of unit sum, without the `margin`, which no kernel may exceed.
 
-    The field is transformed once. A field that is nowhere negative gives results that are nowhere negative.
+    The field is transformed once. Neither it nor the results are anywhere negative.
     """
     rows, columns = (length - 2 * margin for length in padded.shape)
     shape = fft.next_fast_len(padded.shape[0], real=True), fft.next_fast_len(padded.shape[1], real=True)
     transform = fft.rfft2(padded, shape)
-    noise = _NOISE_STEPS * np.finfo(padded.dtype).eps * np.abs(padded).max()
+    noise = _NOISE_STEPS * np.finfo(padded.dtype).eps * padded.max()
     for spectrum in spectra:
         # The second pass is spared the rows of the margin.
         half_way = fft.ifft(transform * spectrum(shape), axis=0, overwrite_x=True)[margin : margin + rows]
         result = fft.irfft(half_way, shape[1], axis=1)[:, margin : margin + columns]
-        yield np.where(np.abs(result) > noise, result, 0)
+        result[result <= noise] = 0
+        yield result
 
 
 def spectrum_of(kernel: Floats, shape: tuple[int, int]) -> Any:
