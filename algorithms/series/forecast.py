@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
+from ..limits import require_at_most
 from ..progress import Progress, silent
 from ..tables.table import Table
 from ..tables.times import TIME_NAMES, Times
@@ -19,6 +20,8 @@ from .layout import on_raster
 from .model import SeriesModel
 from .stamps import Stamps
 from .surrogate import Hours
+
+MAX_HOURS = 200_000
 
 _VALUES_AT_ONCE = 8_000_000
 _NAMED_IN_NOTE = 5
@@ -39,6 +42,7 @@ class Forecast:
         """What is filled in or flagged is added to the table's notes. By default, times are read as in training."""
         if not len(table):
             raise InputError(f"'{table.name}' has no rows.")
+        require_at_most(len(table), MAX_HOURS, f"Rows in '{table.name}'", "Predict a few years at a time.")
         fields = model.fields
         readings = fields.readings(table)
         time = table.require(time_field) if time_field else table.find(fields.time, *TIME_NAMES)

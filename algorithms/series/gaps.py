@@ -69,10 +69,9 @@ class GapFiller:
         relative = np.maximum(values, 0) / usual
         level = relative[:, working].mean(axis=1, keepdims=True) + _LEAST_LEVEL if working.any() else np.ones((1, 1))
         values = np.where(stations, np.sqrt(relative / level), values)
-        slack = _SCALE_OF_WEATHER / max(1, working.sum())
-        scales = np.where(stations, _SCALE_OF_STATIONS / np.sqrt(max(1, working.sum())), slack) / spread_of(
-            values[:count]
-        )
+        working_count = max(1, int(working.sum()))
+        slack = _SCALE_OF_WEATHER / working_count
+        scales = np.where(stations, _SCALE_OF_STATIONS / working_count**0.5, slack) / spread_of(values[:count])
         points = (values * np.where(self.is_direction, _SCALE_OF_WEATHER, scales))[:, known]
         estimates = _from_analogues(points[:count], values[:count, ~known], points[count:], slack, own_hours)
         return np.where(

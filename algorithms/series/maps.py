@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from .batches import batches
 Poll = Callable[[], None]
 """Raises `CancelledError` if the user has cancelled."""
 
-_VALUES_AT_ONCE = 2_000_000
+_VALUES_AT_ONCE = 1_000_000
 _SAMPLED_CELLS = 2000
 
 
@@ -84,7 +84,7 @@ class Maps:
         """The mean product of each pair of maps, or of their roots. Every split reads its own corner of it."""
         if rooted not in self._grams:
             products = self.over_blocks(_own_products, len(self), rooted, poll)
-            self._grams[rooted] = sum(product for _, product in products) / np.float64(self.cell_count)
+            self._grams[rooted] = reduce(np.add, (product for _, product in products)) / self.cell_count
         return self._grams[rooted]
 
     def mixed(self, recipes: Floats, rooted: bool, poll: Poll) -> Floats:

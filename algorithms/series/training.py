@@ -93,12 +93,16 @@ def _train(
 def _validate(
     method: str, lesson: Lesson, splits: list[Split], progress: Progress
 ) -> tuple[Validation, dict[int, Scores]]:
-    trials = []
+    trials, outages = [], {}
     for done, split in enumerate(splits):
         lesson = replace(lesson, poll=partial(progress, done / len(splits)))
         surrogate = Surrogate.fit(method, lesson.first(split.size))
         trials.append(try_surrogate(surrogate, lesson, split))
-    return Validation(trials), try_outages(surrogate, lesson, splits[-1])
+        if split is splits[-1]:
+            outages = try_outages(surrogate, lesson, split)
+        # Its basis is large, and the next one is about to be built.
+        del surrogate
+    return Validation(trials), outages
 
 
 def _loss(scores: Scores) -> float:

@@ -21,7 +21,7 @@ HORIZONS = (30, 50, 80, 100)
 
 _DEFAULT_SHARES = (4 / 8, 5 / 8, 6 / 8, 7 / 8)
 _LEAST_TRAINING_MAPS = 4
-_VALUES_AT_ONCE = 1_000_000
+_VALUES_AT_ONCE = 500_000
 
 Draw = Callable[[slice], Floats]
 """The predictions of all of a split's later maps, at some cells."""

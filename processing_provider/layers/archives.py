@@ -13,6 +13,7 @@ from qgis.core import QgsProviderRegistry, QgsRasterLayer
 from ...algorithms.arrays import Bounds, Floats, Integers
 from ...algorithms.errors import InputError
 from ...algorithms.progress import Progress
+from ...algorithms.series.batches import batches
 from ...algorithms.series.layout import Layout
 from ...algorithms.series.netcdf import Variable, is_same_unit
 from ...algorithms.series.stamps import Stamps
@@ -26,7 +27,7 @@ from .rasters import RasterSource
 from .vectors import file_of
 
 _SUFFIXES = (".tif", ".tiff", ".asc", ".img", ".vrt", ".grd", ".nc", ".nc4")
-_VALUES_IN_STRIP = 8_000_000
+_VALUES_AT_ONCE = 16_000_000
 
 
 class _Map(NamedTuple):
@@ -63,15 +64,13 @@ class LayerArchive:
         done = 0
         for wanted in by_file.values():
             source = self._fitting_source(wanted[0][1])
-            step = _strip_rows(source)
-            for top in range(0, self.layout.rows, step):
-                strip = slice(rows.start + top, min(rows.start + top + step, rows.stop))
-                for target, entry in wanted:
-                    target[top : top + step] = source.pixels(entry.band, strip, columns)
+            for part, strip in _reading_order(source, len(wanted), self.layout.rows):
+                own_rows = slice(rows.start + strip.start, rows.start + strip.stop)
+                for target, entry in wanted[part]:
+                    target[strip] = source.pixels(entry.band, own_rows, columns)
                     done += strip.stop - strip.start
                     progress(done / (len(maps) * self.layout.rows))
-        # Closing the file frees GDAL's cache of it.
-        self._open.clear()
+                _empty_gdal_cache()
         return cube
 
     def _listing(self) -> tuple[str, list[_Map]]:
@@ -170,11 +169,21 @@ def _is_netcdf(path: Path) -> bool:
         return file.read(4).startswith(SIGNATURES)
 
 
-def _strip_rows(source: RasterSource) -> int:
-    """A file that interleaves its bands is read in strips. Band by band, all of it would be unpacked for each."""
-    rows, columns = source.shape
-    if source.band_count == 1 or source.layer.providerType() != "gdal":
-        return rows
-    with raised_as(InputError, f"'{source.name}' cannot be read"):
-        interleaving = gdal.Open(source.layer.source()).GetMetadataItem("INTERLEAVE", "IMAGE_STRUCTURE")
-    return max(1, _VALUES_IN_STRIP // (source.band_count * columns)) if interleaving == "PIXEL" else rows
+def _reading_order(source: RasterSource, count: int, rows: int) -> list[tuple[slice, slice]]:
+    """Runs of maps, each with a strip of rows. Read map by map, interleaved bands would all be unpacked for each."""
+    width = source.shape[1]
+    if source.band_count > 1 and source.layer.providerType() == "gdal":
+        with raised_as(InputError, f"'{source.name}' cannot be read"):
+            dataset = gdal.Open(source.layer.source())
+        if dataset.GetMetadataItem("INTERLEAVE", "IMAGE_STRUCTURE") == "PIXEL":
+            block_rows = dataset.GetRasterBand(1).GetBlockSize()[1]
+            blocks = max(1, _VALUES_AT_ONCE // (source.band_count * width * block_rows))
+            return [(slice(count), strip) for strip in batches(rows, blocks * block_rows)]
+    return [(part, slice(0, rows)) for part in batches(count, _VALUES_AT_ONCE // (rows * width))]
+
+
+def _empty_gdal_cache() -> None:
+    """It would otherwise hold a second copy of the archive."""
+    limit = gdal.GetCacheMax()
+    gdal.SetCacheMax(0)
+    gdal.SetCacheMax(limit)

@@ -9,6 +9,7 @@ from qgis.core import Qgis, QgsDateTimeRange
 from qgis.PyQt.QtCore import QDateTime, Qt
 
 from ...algorithms.arrays import Floats
+from ...algorithms.limits import require_at_most
 from ...algorithms.model import Quantity
 from ...algorithms.progress import Progress
 from ...algorithms.series.forecast import Forecast
@@ -21,6 +22,7 @@ from .frame import Crs
 from .raster_output import RasterOutput
 
 _SAMPLES_FOR_RAMP = 200_000
+_MOST_GEOTIFF_BANDS = 65_535
 
 
 class _LayoutOutput(RasterOutput):
@@ -37,6 +39,7 @@ class _LayoutOutput(RasterOutput):
 
 
 def write_maps(job: Job, parameter: str, forecast: Forecast, progress: Progress) -> None:
+    require_at_most(len(forecast), _MOST_GEOTIFF_BANDS, "Bands", "Give fewer rows, or ask for the summaries alone.")
     model = forecast.model
     bands = [(label, model.quantity.unit) for label in forecast.stamps.labels()]
     output = _LayoutOutput(job, parameter, model.layout, bands, model.quantity)

@@ -11,9 +11,12 @@ from ...learning.libraries import from_lightgbm, require
 from ...learning.trees import TreeEnsemble
 from ...modelfile import check
 from ...tiling import thread_count
+from ..batches import batches
+from ..settings import TERRAIN_CLASSES
 from .lesson import Lesson
 from .rectangles import Rectangles
 
+_ENTRIES_AT_ONCE = 500_000
 _DEPTH = 10
 _LEARNING_RATE = 0.2
 
@@ -26,34 +29,37 @@ class BoostedMaps:
 
     def __post_init__(self) -> None:
         used = self.ensemble_of_cell
-        check(
-            used.ndim == 2 and len(self.ensembles) == len(np.unique(used[used >= 0])) == used.max() + 1, "stray trees"
-        )
+        fits = used.ndim == 2 and len(self.ensembles) == used.max() + 1 <= len(TERRAIN_CLASSES)
+        check(fits, "its trees do not fit its terrain classes")
 
     @property
     def cell_count(self) -> int:
-        return len(self._cells[0])
+        return len(self._patch_of_cell)
 
     def encode(self, columns: Floats) -> Floats:
         return columns
 
     def decode(self, codes: Floats, cells: slice) -> Floats:
-        row, column = (axis[cells] for axis in self._cells)
-        ensemble = self.ensemble_of_cell[row, column]
-        groups = groups_of(ensemble)
-        maps = np.hstack([self._rectangles[ensemble[own[0]]](codes, row[own], column[own]) for own in groups])
-        position = np.empty(len(row), int)
-        position[np.concatenate(groups)] = np.arange(len(row))
-        return maps.take(position, axis=1)
-
-    @cached_property
-    def _cells(self) -> tuple[Integers, ...]:
-        return np.nonzero(self.ensemble_of_cell >= 0)
+        patches = self._patch_of_cell[cells]
+        maps = np.empty((len(codes), len(patches)), np.float32)
+        for hours in batches(len(codes), _ENTRIES_AT_ONCE // max(own.entries_for_hour for own in self._rectangles)):
+            values = np.hstack([own(codes[hours]) for own in self._rectangles], dtype=np.float32)
+            values.take(patches, axis=1, out=maps[hours], mode="clip")
+        return maps
 
     @cached_property
     def _rectangles(self) -> list[Rectangles]:
-        rows, columns = self.ensemble_of_cell.shape
-        return [Rectangles(trees, (rows, columns)) for trees in self.ensembles]
+        return [Rectangles(trees, self.ensemble_of_cell.shape) for trees in self.ensembles]
+
+    @cached_property
+    def _patch_of_cell(self) -> Integers:
+        """Counted through the patches of all ensembles."""
+        patches, first = np.zeros(self.ensemble_of_cell.shape, int), 0
+        for index, own in enumerate(self._rectangles):
+            cells = self.ensemble_of_cell == index
+            patches[cells] = first + own.patches_of(cells)
+            first += own.patch_count
+        return patches[self.ensemble_of_cell >= 0]
 
 
 def fit_boosted(lesson: Lesson) -> BoostedMaps:

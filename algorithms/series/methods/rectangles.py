@@ -7,58 +7,58 @@ value at four corners, and two running sums turn the corners of all trees into t
 import numpy as np
 from scipy import sparse
 
-from ...arrays import Floats, Integers
+from ...arrays import Floats, Integers, Mask
 from ...learning.trees import TreeEnsemble
-from ..batches import batches
 
 _COORDINATES = 2
 
-_ENTRIES_AT_ONCE = 1_000_000
-
 
 class Rectangles:
-    def __init__(self, trees: TreeEnsemble, shape: tuple[int, int]) -> None:
+    """The trees cut the raster along a few rows and columns only. The sums run over the patches between them."""
+
+    def __init__(self, trees: TreeEnsemble, shape: tuple[int, ...]) -> None:
         self._trees, self._leaves = trees, np.flatnonzero(trees.left < 0)
         self._levels, self._child = trees.children()
-        low, high = (side[self._leaves] for side in self._boxes(shape))
-        # The trees cut the map along a few lines only, and the sums run over the patches between them.
-        self._cuts = [np.unique([low[:, axis], high[:, axis]]) for axis in range(_COORDINATES)]
-        self._shape = len(self._cuts[0]), len(self._cuts[1])
-        corners = [(low, low), (low, high), (high, low), (high, high)]
-        patches = np.concatenate([self._patch(down[:, 0], across[:, 1]) for down, across in corners])
-        values = np.outer([1, -1, -1, 1], trees.value[self._leaves]).ravel()
-        leaves = np.tile(np.arange(len(self._leaves)), len(corners))
-        self._corners = sparse.csr_array((values, (patches, leaves)), (np.prod(self._shape), len(self._leaves)))
+        self._patch_along, spans = [], []
+        for axis, length in enumerate(shape):
+            span, is_cut = self._spans(axis, length), np.zeros(length + 1, bool)
+            is_cut[span] = True
+            self._patch_along.append(np.cumsum(is_cut) - 1)
+            spans.append(self._patch_along[axis][span])
+        self._shape = tuple(int(patch[-1]) + 1 for patch in self._patch_along)
+        corners = spans[0][:, :, None] * self._shape[1] + spans[1][:, None, :]
+        values, count = np.outer(trees.value[self._leaves], [1, -1, -1, 1]), len(self._leaves)
+        matrix = values.ravel(), corners.ravel(), 4 * np.arange(count + 1)
+        self._corners = sparse.csc_array(matrix, (self.patch_count, count))
 
-    def __call__(self, conditions: Floats, row: Integers, column: Integers) -> Floats:
-        """(hour, cell). `conditions` holds, for each hour, the inputs that follow the coordinates."""
-        maps, patches = np.empty((len(conditions), len(row)), np.float32), self._patch(row, column)
-        for hours in batches(len(conditions), _ENTRIES_AT_ONCE // max(self._corners.shape)):
-            sums = (self._corners @ self._reached(conditions[hours])).reshape(*self._shape, -1)
-            sums = sums.cumsum(axis=0, out=sums).cumsum(axis=1, out=sums).reshape(-1, sums.shape[2])
-            by_hour = np.ascontiguousarray(sums.T + self._trees.offset, np.float32)
-            by_hour.take(patches, axis=1, out=maps[hours], mode="clip")
-        return maps
+    @property
+    def patch_count(self) -> int:
+        return self._shape[0] * self._shape[1]
 
-    def _patch(self, row: Integers, column: Integers) -> Integers:
-        down, across = (
-            np.repeat(np.arange(len(cuts)), np.diff(cuts, append=cuts[-1] + 1))[at]
-            for cuts, at in zip(self._cuts, (row, column), strict=True)
-        )
-        return down * self._shape[1] + across
+    @property
+    def entries_for_hour(self) -> int:
+        return self.patch_count + len(self._leaves)
 
-    def _boxes(self, shape: tuple[int, int]) -> tuple[Integers, Integers]:
-        """For each node, the first (row, column) that can reach it, and the one past the last."""
-        trees, child = self._trees, self._child
-        low, high = np.zeros((len(child), _COORDINATES), int), np.tile(shape, (len(child), 1))
+    def patches_of(self, cells: Mask) -> Integers:
+        """For the true cells of a raster, row after row."""
+        down, across = (patch[:-1] for patch in self._patch_along)
+        return np.add.outer(down * self._shape[1], across)[cells]
+
+    def __call__(self, conditions: Floats) -> Floats:
+        """(hour, patch). `conditions` holds, for each hour, the inputs that follow the coordinates."""
+        sums = (self._corners @ self._reached(conditions)).reshape(*self._shape, -1)
+        sums[0, 0] += self._trees.offset
+        return sums.cumsum(axis=0, out=sums).cumsum(axis=1, out=sums).reshape(self.patch_count, -1).T
+
+    def _spans(self, axis: int, length: int) -> Integers:
+        """For each leaf, the first row or column that can reach it, and the one past the last."""
+        trees, low, high = self._trees, np.zeros(len(self._child), int), np.full(len(self._child), length)
         for nodes in self._levels:
-            for side in (low, high):
-                side[child[nodes]] = side[child[nodes] + 1] = side[nodes]
-            spatial = nodes[trees.feature[nodes] < _COORDINATES]
-            axis = trees.feature[spatial]
-            cut = np.clip(np.floor(trees.threshold[spatial]) + 1, low[spatial, axis], high[spatial, axis])
-            high[child[spatial], axis] = low[child[spatial] + 1, axis] = cut
-        return low, high
+            left, start, stop = self._child[nodes], low[nodes], high[nodes]
+            cut, is_cut = np.clip(np.floor(trees.threshold[nodes]) + 1, start, stop), trees.feature[nodes] == axis
+            low[left], high[left] = start, np.where(is_cut, cut, stop)
+            low[left + 1], high[left + 1] = np.where(is_cut, cut, start), stop
+        return np.column_stack([low[self._leaves], high[self._leaves]])
 
     def _reached(self, conditions: Floats) -> Floats:
         """(leaf, hour): 1 where the hour passes all tests on the way to the leaf. A test of a coordinate passes all."""
