@@ -74,7 +74,8 @@ class Desktop:
     def open_sample(self) -> None:
         from .sample import open_sample
 
-        open_sample(self._iface, self.show_panel)
+        self.show_panel()
+        open_sample(self._iface)
 
     def remove(self) -> None:
         from .work import stop_all_work

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from qgis.core import (  # type: ignore[attr-defined]
     Qgis,
@@ -29,6 +29,7 @@ from ..processing_provider.resources import tr
 from .snapshots import Snapshot, snapshot_of
 
 Results = dict[str, Any]
+_Result = TypeVar("_Result")
 Step = Callable[[QgsProcessingContext, QgsProcessingFeedback], Results]
 
 # Also keeps Python's half of each task alive for as long as QGIS runs the other half.
@@ -50,6 +51,7 @@ class Work(QgsTask):
         self._snapshots: dict[str, Snapshot] = {}
         self._feedback: list[QgsProcessingFeedback] = []
         self._transforms = QgsProject.instance().transformContext()
+        self._context: QgsProcessingContext | None = None
         self._near = near
         self._folder: Path | None = None
         self._on_end: Callable[[Work], None] | None = None
@@ -80,8 +82,11 @@ class Work(QgsTask):
         return str(value) if isinstance(value, Path) else value
 
     def add(self, algorithm_id: str, parameters: Mapping[str, Any]) -> None:
+        self.add_step(self.step_for(algorithm_id, parameters))
+
+    def step_for(self, algorithm_id: str, parameters: Mapping[str, Any]) -> Step:
         algorithm = QgsApplication.processingRegistry().createAlgorithmById(algorithm_id)
-        self.add_step(partial(_run, algorithm, {name: self.reference(value) for name, value in parameters.items()}))
+        return partial(_run, algorithm, {name: self.reference(value) for name, value in parameters.items()})
 
     def add_step(self, step: Step) -> None:
         self._steps.append(step)
@@ -101,15 +106,16 @@ class Work(QgsTask):
         super().cancel()
 
     def run(self) -> bool:
-        context = QgsProcessingContext()
+        context = self._context = QgsProcessingContext()
         context.setTransformContext(self._transforms)
         context.setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
         try:
             for snapshot in self._snapshots.values():
-                context.temporaryLayerStore().addMapLayer(snapshot())
+                layer = _despite_false_deletion(snapshot)
+                context.temporaryLayerStore().addMapLayer(layer)
             for step, feedback in zip(self._steps, self._feedback, strict=True):
                 if not self.isCanceled():
-                    self.results.append(step(context, feedback))
+                    self.results.append(_despite_false_deletion(partial(step, context, feedback)))
         except QgsProcessingException as error:
             self.error = str(error).strip()
             if self.error.startswith("Traceback"):
@@ -117,8 +123,8 @@ class Work(QgsTask):
         except Exception:
             self._report_fault(traceback.format_exc())
         finally:
-            # They must be closed by the thread that opened them.
-            context.temporaryLayerStore().removeAllMapLayers()
+            # Its layers are deleted in the main thread, for the reason that `_despite_false_deletion` gives.
+            context.pushToThread(self.thread())
         # A failure is shown where the work was started, so the task manager need not announce it too.
         return True
 
@@ -126,6 +132,9 @@ class Work(QgsTask):
         if self not in _unfinished:
             return
         _unfinished.remove(self)
+        if self._context is not None:
+            self._context.temporaryLayerStore().removeAllMapLayers()
+            self._context = None
         try:
             if self._on_end:
                 self._on_end(self)
@@ -164,6 +173,19 @@ class _Log(QgsProcessingFeedback):
 
     def pushInfo(self, info: str | None) -> None:
         self._lines.append(info or "")
+
+
+def _despite_false_deletion(job: Callable[[], _Result]) -> _Result:
+    """PyQt hears of a deletion in another thread only when the main thread is free, and then goes by the address.
+
+    So it may declare a newer object at that address dead. The job itself was sound, and is run once more.
+    """
+    try:
+        return job()
+    except (RuntimeError, QgsProcessingException) as error:
+        if "wrapped C/C++ object" not in str(error):
+            raise
+    return job()
 
 
 def _run(algorithm: Any, parameters: Results, context: QgsProcessingContext, feedback: Any) -> Results:

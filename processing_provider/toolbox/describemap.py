@@ -33,7 +33,7 @@ class DescribeMap(Algorithm):
         }
         return [
             p.raster("INPUT", tr("Map"), tr("From AirForm or from anywhere else.")),
-            *p.advanced(p.number("BAND", tr("Band"), tr("Counted from 1."), 1, 1, whole=True)),
+            *p.advanced(p.number("BAND", tr("Band"), tr("Counted from 1."), 1, 1, 65_535, whole=True)),
             *(QgsProcessingOutputNumber(name, label) for name, label in figures.items()),
             QgsProcessingOutputString("POLLUTANT", tr("Pollutant")),
             QgsProcessingOutputString("UNIT", tr("Unit")),
