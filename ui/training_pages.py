@@ -1,8 +1,6 @@
 """A page of the training dialog for each kind of truth."""
 
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from qgis.PyQt.QtWidgets import QWidget
@@ -13,7 +11,7 @@ from .questions import short_labels
 from .runs import problem_with, store_runs, table_of
 from .runs_table import RunsTable
 from .widgets import Text, column
-from .work import Results, Step, Work
+from .work import Work
 
 _FIELDS_OF_RUNS = {
     "HEIGHT_FIELD": "buildings",
@@ -48,7 +46,7 @@ class TrainingPage(QWidget):
         return self.form.values()
 
     def add_to(self, work: Work, outputs: dict[str, Any]) -> None:
-        work.add_step(partial(_on_one_blas_thread, work.step_for(self._algorithm_id, self.values(work) | outputs)))
+        work.add(self._algorithm_id, self.values(work) | outputs)
 
     def _fill(self) -> None:
         names = parameters_of(self._algorithm_id, but=("RUNS",))
@@ -78,13 +76,3 @@ class SimulationsPage(TrainingPage):
     def _first(self, part: str) -> Any:
         """The layer whose fields stand for those of all runs."""
         return layer_by_id(next(filter(None, (getattr(run, part) for run in self.runs.runs())), ""))
-
-
-def _on_one_blas_thread(step: Step, context: Any, feedback: Any) -> Results:
-    """scipy waits for BLAS's busy threads with Python's lock held, which freezes the window for seconds."""
-    if find_spec("threadpoolctl") is None:
-        return step(context, feedback)
-    # Only a BLAS that is already loaded can be limited.
-    import_module("scipy.linalg")
-    with import_module("threadpoolctl").threadpool_limits(1, "blas"):
-        return step(context, feedback)

@@ -82,11 +82,8 @@ class Work(QgsTask):
         return str(value) if isinstance(value, Path) else value
 
     def add(self, algorithm_id: str, parameters: Mapping[str, Any]) -> None:
-        self.add_step(self.step_for(algorithm_id, parameters))
-
-    def step_for(self, algorithm_id: str, parameters: Mapping[str, Any]) -> Step:
         algorithm = QgsApplication.processingRegistry().createAlgorithmById(algorithm_id)
-        return partial(_run, algorithm, {name: self.reference(value) for name, value in parameters.items()})
+        self.add_step(partial(_run, algorithm, {name: self.reference(value) for name, value in parameters.items()}))
 
     def add_step(self, step: Step) -> None:
         self._steps.append(step)
