@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from osgeo import gdal
 from qgis.core import QgsProviderRegistry, QgsRasterLayer
+from qgis.PyQt.QtCore import QFileInfo
 
 from ...algorithms.arrays import Bounds, Floats, Integers
 from ...algorithms.errors import InputError
@@ -77,15 +78,11 @@ class LayerArchive:
         job, given = self._job, self._job.parameters.get("MAPS")
         if job.given("MAPS") == job.given("MAPS_FOLDER"):
             raise InputError(f"Give either '{job.label('MAPS')}' or '{job.label('MAPS_FOLDER')}'.")
-        path = (
-            job.input_file("MAPS_FOLDER")
-            if job.given("MAPS_FOLDER")
-            else Path(given)
-            if isinstance(given, str)
-            else None
-        )
-        if path and (path.is_dir() or job.given("MAPS_FOLDER")):
-            return path.name, self._in_folder(path)
+        path = Path(given) if isinstance(given, str) and QFileInfo.exists(given) else None
+        if job.given("MAPS_FOLDER"):
+            return self._in_folder(job.input_file("MAPS_FOLDER"))
+        if path and path.is_dir():
+            return self._in_folder(path)
         if path and _is_netcdf(path):
             return path.stem, self._in_netcdf(path, job.text("VARIABLE"))
         source = RasterSource.of(job, "MAPS")
@@ -97,7 +94,7 @@ class LayerArchive:
         bands = range(1, source.band_count + 1)
         return source.name, [_Map(uri, source.name, band, source.band_name(band)) for band in bands]
 
-    def _in_folder(self, folder: Path) -> list[_Map]:
+    def _in_folder(self, folder: Path) -> tuple[str, list[_Map]]:
         wanted, maps = self._job.text("VARIABLE"), []
         for path in sorted(folder.iterdir()):
             self._job.progress()(0)
@@ -111,7 +108,7 @@ class LayerArchive:
         if not maps:
             named = f" with '{wanted}' in its name" * bool(wanted)
             raise InputError(f"'{folder}' holds no raster{named}. These endings are read: {', '.join(_SUFFIXES)}.")
-        return maps
+        return folder.name, maps
 
     def _in_netcdf(self, path: Path, wanted: str) -> list[_Map]:
         variable, level = Variable.find(NetCdfFile(path), wanted), self._job.integer("LEVEL")

@@ -1,9 +1,9 @@
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from qgis.core import Qgis, QgsProcessingOutputNumber, QgsProcessingParameterFile, QgsProcessingParameterRasterLayer
+from qgis.PyQt.QtCore import QFileInfo
 
 from ...algorithms.errors import InputError
 from ...algorithms.series.settings import MAX_MAPS, METHODS, Settings
@@ -18,7 +18,7 @@ class _MapsParameter(QgsProcessingParameterRasterLayer):
     """Also takes the path of a folder, or of a NetCDF file of several variables. Neither is a layer to QGIS."""
 
     def checkValueIsAcceptable(self, input: Any, context: Any = None) -> bool:
-        is_path = isinstance(input, str) and bool(input) and Path(input).exists()
+        is_path = isinstance(input, str) and QFileInfo.exists(input)
         return is_path or super().checkValueIsAcceptable(input, context)
 
 
