@@ -1,5 +1,7 @@
 """Small layers to feed the algorithms, and independent readers for what they write."""
 
+import re
+
 import numpy as np
 import rasterio
 import shapely
@@ -112,6 +114,11 @@ def write_raster(path, values, cell=2.0, west=0.0, north=None, crs=CRS, origin=O
         if scale:
             file.scales, file.offsets = [scale[0]] * len(values), [scale[1]] * len(values)
     return str(path)
+
+
+def code_blocks(page, language):
+    """All of a manual page's examples in one language, as one script."""
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL))
 
 
 def _plain(value):

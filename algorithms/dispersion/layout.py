@@ -40,8 +40,8 @@ class Layout:
 def turned(xy: Floats, wind_from_deg: float) -> Floats:
     """Points turned about the origin until the wind comes from the north.
 
-    >>> turned(np.array([[10.0, 0.0]]), 90).tolist()
-    [[0.0, 10.0]]
+    >>> turned(np.array([[10.0, 1.0]]), 90).tolist()
+    [[-1.0, 10.0]]
     """
     east, north = downwind_vector(wind_from_deg)
     return np.column_stack([east * xy[:, 1] - north * xy[:, 0], -east * xy[:, 0] - north * xy[:, 1]])

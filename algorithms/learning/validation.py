@@ -84,8 +84,8 @@ def spatial_folds(xy: Floats, count: int, seed: int) -> Integers:
     return squared_distances(points, centres).argmin(axis=1)[place]
 
 
-def _k_means(points: Floats, count: int, random: np.random.Generator) -> tuple[float, Floats]:
-    centres = points[random.choice(len(points), count, replace=False)]
+def _k_means(points: Floats, count: int, generator: np.random.Generator) -> tuple[float, Floats]:
+    centres = points[generator.choice(len(points), count, replace=False)]
     for _ in range(30):
         nearest = squared_distances(points, centres).argmin(axis=1)
         size = np.bincount(nearest, minlength=count)[:, None]
