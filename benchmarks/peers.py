@@ -58,7 +58,7 @@ def _footprint_seconds(parameters, sites):
 
 
 def trainpoints(parameters):
-    """Footprint area for the features. One fit of each method stands for each of the search's, shared over two cores."""
+    """Footprint area stands for the features, and one fit of each method for each of the search's, on two cores."""
     sites, columns = read_vector(parameters["INPUT"])
     rows, random = round(0.64 * len(sites)), np.random.default_rng(0)
     inputs, target = preprocessing.scale(random.normal(size=(rows, 60)).cumsum(axis=1)), columns["no2"][:rows]
