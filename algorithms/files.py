@@ -11,6 +11,7 @@ from .errors import InputError
 
 # The coordinate system, field types and indexes of an old file would be taken for those of the new one.
 _COMPANIONS = {".shp": (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx"), ".csv": (".csvt",)}
+_SPARE_BYTES = 1 << 16
 
 
 class Drafts(ExitStack):
@@ -18,6 +19,7 @@ class Drafts(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
+        self._scratches: list[Path] = []
         self._places: dict[Path, Path] = {}
 
     def scratch(self, path: Path) -> Path:
@@ -30,7 +32,8 @@ class Drafts(ExitStack):
         folder = path.parent / f".airform-{uuid.uuid4().hex[:8]}"
         folder.mkdir(parents=True)
         self.callback(shutil.rmtree, folder, ignore_errors=True)
-        return folder / path.name
+        self._scratches.append(folder / path.name)
+        return self._scratches[-1]
 
     def add(self, path: Path) -> Path:
         """Where to write `path`. Files that are written beside the draft move with it."""
@@ -41,6 +44,8 @@ class Drafts(ExitStack):
     @contextmanager
     def in_place(self) -> Iterator[None]:
         """Moves every draft to its place. If a move or the block fails, the old files come back."""
+        for file in (file for draft in self._scratches for file in draft.parent.iterdir() if file.is_file()):
+            _require_whole(file)
         with ExitStack() as undo:
             for draft, path in self._places.items():
                 written, old = list(draft.parent.iterdir()), draft.parent / ".old"
@@ -61,6 +66,14 @@ def staged(path: Path) -> Iterator[Path]:
         yield drafts.add(path)
         with drafts.in_place():
             pass
+
+
+def _require_whole(file: Path) -> None:
+    """Many of GDAL's drivers say nothing when their last bytes do not fit. A file that can still grow was not cut."""
+    size = file.stat().st_size
+    with file.open("ab") as opened:
+        opened.write(bytes(_SPARE_BYTES))
+        opened.truncate(size)
 
 
 def _companions(path: Path) -> set[str]:

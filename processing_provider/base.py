@@ -76,19 +76,27 @@ class Algorithm(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        job = Job(self, parameters, context, feedback or QgsProcessingFeedback())
+        outcome = self._outcome(parameters, context, feedback or QgsProcessingFeedback())
+        # QGIS never frees an exception that reaches it, so this one must not lead back to the run's data.
+        if isinstance(outcome, str):
+            raise QgsProcessingException(outcome)
+        return outcome
+
+    def _outcome(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any] | str:
+        """The results, or the message that says why there are none."""
         try:
-            with job:
+            with Job(self, parameters, context, feedback) as job:
                 self.run_job(job)
                 job.complete()
         except AirFormError as error:
-            raise QgsProcessingException(str(error)) from None
+            return str(error)
         except OSError as error:
-            message = tr("A file could not be read or written, and no output was changed: {}").format(error)
-            raise QgsProcessingException(message) from None
+            return tr("A file could not be read or written, and no output was changed: {}").format(error)
         except MemoryError:
-            raise QgsProcessingException(tr("The memory ran out. Choose a smaller extent or larger cells.")) from None
+            return tr("The memory ran out. Choose a smaller extent or larger cells.")
         except ModuleNotFoundError as error:
             message = tr("This QGIS lacks the Python package '{}'. The manual's page on installing says how to add it.")
-            raise QgsProcessingException(message.format(error.name)) from None
+            return message.format(error.name)
         return job.results

@@ -10,7 +10,7 @@ HOURS = ["2023-06-29T23:00:00", "2023-06-30T00:00:00"]
 EXPECTED = {("A", HOURS[0]): 12.5, ("A", HOURS[1]): None, ("B", HOURS[0]): 7, ("B", HOURS[1]): 8}
 LAYOUTS = {
     "long": "site,time,NO2\nA,2023-06-29 23:00,12.5\nA,2023-06-29 24:00:00,NA\nB,2023-06-29 23:00,7\nB,2023-06-30,8\n",
-    "wide": "Export\n\nDatum;no2_A;no2_B\n29.06.2023 23:00;12,5;7\n;;\n30.06.2023 00:00;-999;8\nMean;12,5;7,5\n",
+    "wide": "Export\n\nDatum;NO2 A;B_NO2\n29.06.2023 23:00;12,5;7\n;;\n30.06.2023 00:00;-999;8\nMean;12,5;7,5\n",
     "calendar": "No,year,month,day,hour,NO2,station\n1,2023,6,29,23,12.5,A\n2,2023,6,30,0,,A\n3,2023,6,29,23,7,B\n"
     "4,2023,6,29,24,8,B\n",
     "date and hour": "id\tDate\tHour\tNO2\nA\t6/29/2023\t23\t12.5\nA\t6/29/2023\t24\tNo data\nB\t6/29/2023\t23\t7\n"
@@ -99,6 +99,9 @@ def test_a_list_beside_other_readings_is_left_alone(imported, tmp_path):
 
 def test_no_column_is_lost_or_merged(imported):
     assert columns_of(imported("site,NO,NO2\nA,1,5\nB,2,6\n")["OUTPUT"])["NO"] == [1, 2]
+    text = "site,Time (UTC),Time (local),ws (km/h),ws (mph)\nA,2023-06-29 10:00,2023-06-29 13:00,16,10\n"
+    columns = columns_of(imported(text, TIME_FIELD="Time (local)")["OUTPUT"])
+    assert (columns["time"], columns["ws (km/h)"], columns["ws (mph)"]) == (["2023-06-29T13:00:00"], [16], [10])
     text = "Site Name,,A,,\nDate,Time,PM<sub>10</sub> (hourly),Volatile PM10,PM10 daily\n2023-06-29,01:00,20,3,21\n"
     columns = columns_of(imported(text)["OUTPUT"])
     assert (columns["PM10"], columns["Volatile PM10"], columns["PM10 (2)"]) == ([20], [3], [21])

@@ -106,6 +106,19 @@ def fields(result, *names):
     return np.array([columns_of(result["OUTPUT"])[name] for name in names], float)
 
 
+def runs_of(city, folder, crs):
+    """A table that names layers of the project. It can name a filtered one, but no selection."""
+    project, roads = QgsProject.instance(), city["ROADS"]
+    if not isinstance(roads, QgsVectorLayer):
+        roads = project.mapLayer(roads.source.staticValue())
+        roads.setSubsetString("nox < 1")
+    project.addMapLayers([city["BUILDINGS"], roads])
+    plume = 40 * np.exp(-np.abs(np.arange(80) - 44.5) / 8)[:, None] * np.ones(100)
+    maps = [write_raster(folder / "run.tif", plume, west=-50, north=120, crs=crs or None)] * 2
+    layers = {"buildings": [city["BUILDINGS"].id()] * 2, "roads": [roads.id()] * 2}
+    return layer("None", [None] * 2, plan=["a", "b"], concentration=maps, **layers, wind_direction=[0, 200])
+
+
 def figures(run, folder, algorithm, city):
     """The numbers that an algorithm gives for a city."""
     city = {"HEIGHT_FIELD": "h", "EMISSION_FIELD": "nox", "EXTENT": extent(0, 0, 100, 70), "WIND_DIRECTION": 200} | city
@@ -118,6 +131,10 @@ def figures(run, folder, algorithm, city):
     if algorithm == "exposure":
         city["INPUT"] = write_raster(folder / "no2.tif", np.arange(3500.0).reshape(50, 70), crs=crs or None)
         city["STANDARD"] = "none"
+    if algorithm == "explainpoint":
+        city["POINT"] = "{},{}".format(*SITES[4] + ORIGIN) + f" [{crs}]" * bool(crs)
+    if algorithm == "trainsimulations":
+        city |= {"RUNS": runs_of(city, folder, crs), "FEATURES": "paper", "ROWS": 1000}
     result = run(algorithm, **city)
     match algorithm:
         case "morphologypoints":
@@ -126,7 +143,9 @@ def figures(run, folder, algorithm, city):
             return fields(result, "predicted")
         case "selectradii":
             return fields(result, "r2")
-        case "trainpoints":
+        case "explainpoint":
+            return result["PREDICTED"]
+        case "trainpoints" | "trainsimulations":
             return result["CV_RMSE"]
         case "exposure":
             return result["WEIGHTED_MEAN"]
@@ -157,7 +176,7 @@ def survey(run):
     "algorithm",
     [
         *("morphologypoints", "morphologyraster", "streetgeometry", "emissionraster", "selectradii", "trainpoints"),
-        *("predictraster", "predictpoints", "compareplans", "exposure"),
+        *("predictraster", "predictpoints", "explainpoint", "compareplans", "exposure", "trainsimulations"),
     ],
 )
 def test_layers_in_any_form_give_the_same_result(run, tmp_path, algorithm):
@@ -202,6 +221,22 @@ def test_a_wrong_coordinate_system_is_named(run, name, true_crs, label, cause):
             run(algorithm, **city, HEIGHT_FIELD="h", EMISSION_FIELD="nox", WIND_DIRECTION=0)
 
 
+def test_a_stray_feature_does_not_move_the_frame(run):
+    city, log = {name: moved(source, "EPSG:4326") for name, source in clean_city().items()}, Log()
+    settings = {"HEIGHT_FIELD": "h", "WIND_DIRECTION": 0, "RADII": "50"}
+    expected = columns_of(run("morphologypoints", **city, **settings)["OUTPUT"])["FAI_50"]
+    city["INPUT"].dataProvider().changeGeometryValues({1: QgsGeometry.fromWkt("POINT(0 0)")})
+    city["INPUT"].updateExtents()
+    assert columns_of(run("morphologypoints", log, **city, **settings)["OUTPUT"])["FAI_50"] == [None, *expected[1:]]
+    assert "1 points at 0, 0 count as having no location" in log.text
+    city["BUILDINGS"].dataProvider().changeGeometryValues(
+        {1: QgsGeometry.fromWkt("POLYGON((20 0,20.001 0,20 0.001,20 0))")}
+    )
+    city["BUILDINGS"].updateExtents()
+    with pytest.raises(QgsProcessingException, match="A stray feature may lie far from the rest"):
+        run("morphologyraster", **city, **settings)
+
+
 @pytest.mark.parametrize(
     ("wkt", "area", "note"),
     [
@@ -214,6 +249,7 @@ def test_a_wrong_coordinate_system_is_named(run, name, true_crs, label, cause):
         ("GEOMETRYCOLLECTION(POINT(1 1),GEOMETRYCOLLECTION(POLYGON((0 0,10 0,10 10,0 0))))", 50, ""),
         ("POLYGON((0 0,10 0,20 0,0 0))", 0, "1 features were skipped"),
         ("POLYGON((0 0,10 0))", 0, "1 features were skipped"),
+        ("POLYGON((0 0,10 0,nan nan,0 10,0 0))", 0, "1 features were skipped"),
         ("POLYGON EMPTY", 0, "1 features were skipped"),
         ("", 0, "1 features were skipped"),
     ],

@@ -170,9 +170,16 @@ def test_readings_and_weather_are_joined_whatever_their_clocks(run, saved):
         assert run("trainpoints", **tables, **fields, WEATHER_TIME_MARKS=marks)["CV_RMSE"] < 1e-3, joined
 
 
-def test_ambiguous_dates_stop_training(run, saved):
-    with pytest.raises(QgsProcessingException, match="row 2: '01/02/2024' is ambiguous: the day or the month"):
-        run("trainpoints", INPUT=saved("time,no2\n01/02/2024,1\n"), TARGET_FIELD="no2", TIME_FIELD="time")
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("time,no2\n01/02/2024,1\n", "row 2: '01/02/2024' is ambiguous: the day or the month"),
+        ("time,no2,lon,lat\n", "No row of 'table.csv' has a value in 'no2'"),
+    ],
+)
+def test_faulty_readings_get_their_cause(run, saved, text, cause):
+    with pytest.raises(QgsProcessingException, match=cause):
+        run("trainpoints", INPUT=saved(text), TARGET_FIELD="no2", TIME_FIELD="time")
 
 
 def test_a_map_series_takes_a_table_from_a_spreadsheet(run, saved, tmp_path):

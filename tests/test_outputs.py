@@ -222,10 +222,37 @@ def test_a_disk_that_fills_while_a_layer_is_added_leaves_the_geopackage_whole(de
     save(many, path, "sites")
     save(many, path, "more")
     density(path)
-    with disk_full_at(path.stat().st_size + 20_000), pytest.raises(QgsProcessingException, match="no output was"):
+    with disk_full_at(path.stat().st_size + 100_000), pytest.raises(QgsProcessingException, match="no output was"):
         density(path, many)
     assert layers_in(path) == {"sites": 1000, "more": 1000, "city": 1}
     assert list(contents(tmp_path)) == ["city.gpkg"]
+
+
+@pytest.mark.parametrize("suffix", [".shp", ".fgb", ".tif"])
+@pytest.mark.parametrize("lacking", [20, 5000])
+def test_a_file_that_lacks_only_its_end_is_not_published(run, density, tmp_path, suffix, lacking):
+    def write(path):
+        if suffix == ".tif":
+            run("emissionraster", INPUT=road(), EMISSION_FIELD="nox", EXTENT=extent(-99, -99, 99, 99), OUTPUT=path)
+        else:
+            density(path, points(*[(0, 0)] * 100, note=["x" * 200] * 100))
+
+    write(tmp_path / "whole" / f"out{suffix}")
+    size = max(map(len, contents(tmp_path / "whole").values()))
+    with disk_full_at(size - lacking), pytest.raises(QgsProcessingException, match="no output was changed"):
+        write(tmp_path / "cut" / f"out{suffix}")
+    assert not contents(tmp_path / "cut")
+
+
+def test_a_table_is_no_shapefile(run, tmp_path, readings):
+    with pytest.raises(QgsProcessingException, match="a table with no geometry"):
+        run("importmonitors", INPUT=readings, OUTPUT=tmp_path / "out.shp")
+
+
+def test_text_that_a_shapefile_cuts_short_is_noted(run, tmp_path):
+    (tmp_path / "readings.csv").write_text(f"site,lon,lat,no2\n{'long name ' * 40},25,60,1\n")
+    run("importmonitors", log := Log(), INPUT=tmp_path / "readings.csv", OUTPUT=tmp_path / "out.shp")
+    assert "truncated" in log.text
 
 
 def test_a_full_disk_leaves_a_raster_whole(run, tmp_path):
@@ -264,12 +291,14 @@ def test_cancelling_stops_the_run_and_leaves_the_output(run, tmp_path, algorithm
     assert not log.afterwards
 
 
-def test_runs_in_a_row_keep_nothing_alive(run):
+def test_finished_and_cancelled_runs_keep_nothing_alive(run):
     def alive():
         gc.collect()
         return sum(type(own) in (Job, Scene) for own in gc.get_objects())
 
-    before = alive()
+    before, scene = alive(), {"BUILDINGS": block(), "ROADS": road(), "RADII": "50"}
     for _ in range(5):
-        run("predictraster", BUILDINGS=block(), ROADS=road(), EMISSION_FIELD="nox", WIND_DIRECTION=0)
+        run("morphologyraster", **scene)
+        with pytest.raises(QgsProcessingException, match="Cancelled"):
+            run("morphologyraster", Cancelling(0), **scene)
     assert alive() <= before

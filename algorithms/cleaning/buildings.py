@@ -35,8 +35,7 @@ def clean_buildings(
     [300.0, 100.0]
     """
     notes = [] if notes is None else notes
-    polygons, rows = repair(np.asarray(footprints, dtype=object), POLYGONS, layer_name, notes)
-    progress(0.3)
+    polygons, rows = repair(np.asarray(footprints, dtype=object), POLYGONS, layer_name, notes, stage(progress, 0, 0.3))
     heights_m, floor_counts = complete_heights(
         polygons, _picked(heights, rows), _picked(floors, rows), rules or HeightRules(), layer_name, notes
     )
@@ -76,7 +75,7 @@ def _picked(cells: Sequence[Any] | None, rows: Integers) -> list[Any] | None:
 
 
 def _without_overlaps(polygons: Geometries, heights_m: Floats, progress: Progress) -> tuple[Geometries, Mask]:
-    tree, remains = shapely.STRtree(polygons), polygons.copy()
+    tree, remains, trimmed = shapely.STRtree(polygons), polygons.copy(), np.zeros(len(polygons), bool)
     for start in range(0, len(polygons), _FOOTPRINTS_BETWEEN_POLLS):
         progress(start / len(polygons))
         low, high = tree.query(polygons[start : start + _FOOTPRINTS_BETWEEN_POLLS])
@@ -91,4 +90,5 @@ def _without_overlaps(polygons: Geometries, heights_m: Floats, progress: Progres
             winners[own[0]] if len(own) == 1 else shapely.union_all(winners[own]) for own in groups_of(low[overlaps])
         ]
         remains[losers] = parts_of_dimension(shapely.difference(polygons[losers], np.array(covers, object)), POLYGONS)
-    return remains, shapely.area(polygons) - shapely.area(remains) > _SLIVER_M2
+        trimmed[losers] = shapely.area(polygons[losers]) - shapely.area(remains[losers]) > _SLIVER_M2
+    return remains, trimmed

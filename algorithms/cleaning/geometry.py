@@ -3,26 +3,28 @@
 import numpy as np
 import shapely
 
-from ..arrays import Geometries, Integers
+from ..arrays import Geometries, Integers, Mask
 from ..errors import InputError
+from ..progress import Progress, silent
 
 POINTS, LINES, POLYGONS = 0, 1, 2
 _KIND_NAMES = ("points", "lines", "polygons")
 _COLLECTION = 7
+_GEOMETRIES_BETWEEN_POLLS = 20_000
 
 
-def repair(geometries: Geometries, dimension: int, layer_name: str, notes: list[str]) -> tuple[Geometries, Integers]:
+def repair(
+    geometries: Geometries, dimension: int, layer_name: str, notes: list[str], progress: Progress = silent
+) -> tuple[Geometries, Integers]:
     """The usable geometries of that dimension, and the row that each came from."""
-    geometries = np.array(geometries, dtype=object)
+    geometries, invalid = np.array(geometries, dtype=object), np.zeros(len(geometries), bool)
     found = shapely.get_dimensions(geometries[~shapely.is_empty(geometries)])
     if found.max(initial=-1) >= 0 and dimension not in found and _COLLECTION not in shapely.get_type_id(geometries):
         raise InputError(f"'{layer_name}' holds {_KIND_NAMES[found.max()]}, and {_KIND_NAMES[dimension]} are needed.")
-    has_z = shapely.has_z(geometries)
-    geometries[has_z] = shapely.force_2d(geometries[has_z])
-    xy, owner = shapely.get_coordinates(geometries, return_index=True)
-    geometries[owner[~np.isfinite(xy).all(axis=1)]] = None
-    invalid = ~shapely.is_valid(geometries) & ~shapely.is_missing(geometries)
-    geometries[invalid] = [_made_valid(geometry) for geometry in geometries[invalid]]
+    for start in range(0, len(geometries), _GEOMETRIES_BETWEEN_POLLS):
+        progress(start / len(geometries))
+        rows = slice(start, start + _GEOMETRIES_BETWEEN_POLLS)
+        invalid[rows] = _mend(geometries[rows])
     geometries = parts_of_dimension(geometries, dimension)
     usable = (shapely.get_dimensions(geometries) == dimension) & ~shapely.is_empty(geometries)
     if repaired := int((invalid & usable).sum()):
@@ -43,7 +45,18 @@ def parts_of_dimension(geometries: Geometries, dimension: int) -> Geometries:
     return geometries
 
 
-def _made_valid(geometry: shapely.Geometry) -> shapely.Geometry:
+def _mend(geometries: Geometries) -> Mask:
+    """Changes them in place, and tells which were invalid."""
+    has_z = shapely.has_z(geometries)
+    geometries[has_z] = shapely.force_2d(geometries[has_z])
+    invalid = ~shapely.is_valid(geometries) & ~shapely.is_missing(geometries)
+    geometries[invalid] = [_made_valid(geometry) for geometry in geometries[invalid]]
+    return invalid
+
+
+def _made_valid(geometry: shapely.Geometry) -> shapely.Geometry | None:
+    if not np.isfinite(shapely.get_coordinates(geometry)).all():
+        return None
     # Part by part, since repairing a whole multipolygon would cut out the ground that its parts share.
     parts = shapely.make_valid(shapely.get_parts(geometry))
     return parts[0] if len(parts) == 1 else shapely.union_all(parts)

@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..learning.dataset import labels_of
 from ..tables.locations import EASTING_NAMES, LATITUDE_NAMES, LONGITUDE_NAMES, NORTHING_NAMES
 from ..tables.numbers import is_missing, parse_number
-from ..tables.table import Table, simplified
+from ..tables.table import Table, is_called, simplified
 from ..tables.times import Times, period_of
 from ..wind_rose import CALM_M_S, DIRECTION_NAMES, SPEED_NAMES
 
@@ -165,9 +165,8 @@ def numeric_fields(table: Table, taken: Iterable[str]) -> list[str]:
         for name in table.columns
         if simplified(name) not in skipped and not re.fullmatch(r"field_\d+|.*_id", name.lower())
     ]
-    direction = table.find(*DIRECTION_NAMES)
     filled = [name for name in names if not all(cell is None or is_missing(str(cell)) for cell in table.columns[name])]
-    return [name for name in filled if name == direction or not is_categorical(table, name)]
+    return [name for name in filled if is_called(name, *DIRECTION_NAMES) or not is_categorical(table, name)]
 
 
 def is_categorical(table: Table, name: str) -> bool:

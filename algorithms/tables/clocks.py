@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from .numbers import is_missing
-from .table import Table
+from .table import Table, is_called
 from .times import TIME_NAMES, Times, is_date
 
 CLOCK_PARTS = ("year", "month", "day", "hour", "minute")
@@ -39,7 +39,9 @@ def clock_in(table: Table, field: str = "", hour_ending: bool = False) -> Clock 
 
 def _date_and_time_of_day(table: Table, chosen: str | None) -> tuple[str, str] | None:
     """The two fields, if `chosen` is one of them or no field is chosen."""
-    clock = next((name for name in map(table.find, ("time", "hour")) if name and _holds_clocks(table, name)), None)
+    clock = next(
+        (name for name in table.columns if is_called(name, "time", "hour") and _holds_clocks(table, name)), None
+    )
     if clock is None:
         return None
     dates = [name for name in table.columns if chosen in (None, clock, name) and _holds_dates(table, name)]
@@ -72,7 +74,7 @@ def _sample(table: Table, name: str) -> list[str]:
 def _holds_dates(table: Table, name: str) -> bool:
     texts = _sample(table, name)
     # Under another name, eight digits may as well be a station's code.
-    is_named = replace(table, columns={name: ()}).find(*TIME_NAMES)
+    is_named = is_called(name, *TIME_NAMES)
     return bool(texts) and all(is_date(text) and (is_named or not text.isdigit()) for text in texts)
 
 

@@ -24,6 +24,8 @@ _MISSING_WORDS = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!"}
 )
 MISSING_CODES = (-99.0, -99.9, -999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0, -999999.0)
+LARGEST_VALUE = 1e30
+"""Beyond it lie the codes for nodata in floats, such as -3.4e38 and NetCDF's 9.97e36."""
 FOOT_M = 0.3048
 
 # Typographic signs, and the full-width characters of East Asian keyboards.

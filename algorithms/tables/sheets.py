@@ -132,7 +132,8 @@ def _regularity(text: str, separator: str) -> int:
 
 def _is_units(row: Row) -> bool:
     texts = [str(cell).strip() for cell in row.cells if _is_filled(cell)]
-    return any(map(_UNIT.fullmatch, texts)) and not any(text.lstrip("+-.")[:1].isdigit() for text in texts)
+    has_unit = set(texts) == {"-"} or any(map(_UNIT.fullmatch, texts))
+    return has_unit and not any(text.lstrip("+-.")[:1].isdigit() for text in texts)
 
 
 def _is_footer(row: Row, width: int) -> bool:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
-from .numbers import MISSING_CODES, compass_degrees, is_missing, parse_number, read_number
+from .numbers import LARGEST_VALUE, MISSING_CODES, compass_degrees, is_missing, parse_number, read_number
 from .times import Times, parse_time, period_of
 
 Value = TypeVar("Value")
@@ -47,6 +47,11 @@ def bare_name(name: str) -> str:
     'Wind speed'
     """
     return _UNIT_AFTER_NAME.sub("", name)
+
+
+def is_called(column: str, *names: str) -> bool:
+    """Whether a column has one of the names, with or without a unit after it."""
+    return not {simplified(column), simplified(bare_name(column))}.isdisjoint(map(simplified, names))
 
 
 def named(items: Mapping[str, Value], name: str) -> Value | None:
@@ -201,7 +206,7 @@ class Table:
         if not set(map(type, read)) <= {float, int}:
             self.refuse(column, np.array([isinstance(value, date | None) for value in read]), "is not a number.")
         values = np.array(read, dtype=float)
-        values[np.isin(values, codes) | np.isinf(values)] = np.nan
+        values[np.isin(values, codes) | (np.abs(values) > LARGEST_VALUE)] = np.nan
         if missing := int(np.isnan(values).sum()):
             note = f"'{self.name}': {missing:,} of {len(values):,} values of '{column}' are missing."
             if note not in self.notes:

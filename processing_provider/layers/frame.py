@@ -20,7 +20,7 @@ from qgis.core import (  # type: ignore[attr-defined]
     QgsRectangle,
 )
 
-from ...algorithms.arrays import Bounds, Floats, Geometries, bounds_of, outline
+from ...algorithms.arrays import Bounds, Floats, Geometries, Mask, bounds_of, outline
 from ...algorithms.errors import InputError
 
 Crs = QgsCoordinateReferenceSystem
@@ -29,7 +29,7 @@ WGS84 = "EPSG:4326"
 # A projection serves as it is where it is as true as UTM is within its own zones.
 _SCALE_TOLERANCE = 0.002
 _NORTH_TOLERANCE_DEG = 3.5
-_NEAR_ORIGIN_M = 20_000.0
+_NEAR_ORIGIN_M, _NEAR_ORIGIN_DEG = 20_000.0, 0.2
 _EQUATOR_M, _ECCENTRICITY_SQUARED = 6378137.0, 0.00669438
 
 
@@ -39,6 +39,8 @@ class Placed(NamedTuple):
     name: str
     crs: Crs
     bounds: Bounds | None
+    sample: Floats | None = None
+    """Some of its points. One stray feature moves the middle of the bounds, but not their median."""
 
 
 @dataclass(frozen=True)
@@ -70,19 +72,21 @@ class Frame:
         if not located:
             return cls(inputs[0].crs, context)
         focus, bounds = located[0]
+        points = focus.sample if focus.sample is not None and len(focus.sample) else np.reshape(bounds, (2, 2))
+        centre = np.median(points, axis=0, keepdims=True)
         if _is_drawing(bounds, focus.crs) and all(placed.crs == focus.crs for placed in inputs):
             return cls(focus.crs, context)
-        longitude, latitude = _transformed(_centre(bounds), focus.crs, focus.crs.toGeographicCrs(), context)[0]
+        longitude, latitude = _transformed(centre, focus.crs, focus.crs.toGeographicCrs(), context)[0]
         if not np.isfinite(longitude + latitude):
             raise InputError(f"'{focus.name}' lies outside its coordinate system. Check that it has the right one.")
         own = (cls(placed.crs, context) for placed in inputs)
         frame = next((frame for frame in own if frame.is_true_at(longitude, latitude, any_north)), None)
         if frame is None:
-            longitude, latitude = _transformed(_centre(bounds), focus.crs, Crs(WGS84), context)[0]
+            longitude, latitude = _transformed(centre, focus.crs, Crs(WGS84), context)[0]
             zone = int((np.nan_to_num(longitude) + 180) // 6) % 60 + 1
             frame = cls(Crs(f"EPSG:{(32600 if latitude >= 0 else 32700) + zone}"), context)
         for placed in inputs:
-            if np.isnan(frame.points_in(frame.points(_centre(bounds), focus.crs), placed.crs)).any():
+            if np.isnan(frame.points_in(frame.points(centre, focus.crs), placed.crs)).any():
                 raise InputError(
                     f"QGIS cannot transform '{placed.name}' to {frame.crs.authid()} here. Check its coordinate system."
                 )
@@ -134,8 +138,11 @@ def bounds_from(rectangle: QgsRectangle) -> Bounds | None:
     return None if rectangle.isNull() or not all(map(math.isfinite, bounds)) else bounds
 
 
-def _centre(bounds: Bounds) -> Floats:
-    return np.reshape(bounds, (2, 2)).mean(axis=0, keepdims=True)
+def unplaced(xy: Floats, crs: Crs) -> Mask:
+    """The points at 0, 0 among others that are far from it: what a failed geocoding or an empty cell leaves."""
+    at_origin = ~xy.any(axis=1)
+    near = _NEAR_ORIGIN_DEG if crs.isGeographic() else _NEAR_ORIGIN_M
+    return at_origin & ~(np.abs(xy[~at_origin]) < near).all(axis=1).any() & ~at_origin.all()
 
 
 def _is_drawing(bounds: Bounds, crs: Crs) -> bool:

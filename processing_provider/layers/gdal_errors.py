@@ -17,17 +17,18 @@ def raised_as(kind: Callable[[str], Exception], subject: str) -> Iterator[None]:
 
 @contextmanager
 def ignored() -> Iterator[None]:
-    with gdal.ExceptionMgr(False), gdal.quiet_errors():
+    with gdal.ExceptionMgr(False), ogr.ExceptionMgr(False), gdal.quiet_errors():
         yield
 
 
 @contextmanager
 def overheard(subject: str, notes: list[str]) -> Iterator[None]:
-    """For writing through QGIS, which drops some of what GDAL reports. The first warning becomes a note."""
+    """For failures that raise nothing: those within QGIS, and those of closing a file. A warning becomes a note."""
     first: dict[int, str] = {}
     gdal.PushErrorHandler(lambda level, _, message: first.setdefault(level, message))
     try:
-        yield
+        with gdal.ExceptionMgr(False):
+            yield
     finally:
         gdal.PopErrorHandler()
     if gdal.CE_Failure in first:

@@ -19,12 +19,12 @@ def add_layers(path: Path, drafts: list[Path]) -> None:
             for draft in drafts:
                 _copy_layer(draft, target)
             target.CommitTransaction()
-        except RuntimeError as error:
+        except RuntimeError:
             with ignored():
                 target.RollbackTransaction()
-                # The traceback would keep the files open.
-                error.__traceback__ = target = None
+                target.Close()
             raise
+        target.Close()
 
 
 def is_database(path: Path) -> bool:

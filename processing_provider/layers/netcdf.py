@@ -10,11 +10,10 @@ from osgeo import gdal
 
 from ...algorithms.arrays import Floats
 from ...algorithms.errors import InputError
+from ...algorithms.tables.numbers import LARGEST_VALUE
 from .gdal_errors import raised_as
 
 SIGNATURES = (b"CDF", b"\x89HDF")
-# NetCDF fills what was never written with 9.97e36, and does not say so in an attribute.
-_DEFAULT_FILL = 9e36
 
 
 class NetCdfFile:
@@ -44,7 +43,7 @@ class NetCdfFile:
         with self._reading():
             raw = array.ReadAsArray([*leading, *[0] * len(rest)], [*[1] * len(leading), *rest]).reshape(rest)
         fill, values = array.GetNoDataValueAsDouble(), raw.astype(float)
-        values[np.abs(values) > _DEFAULT_FILL] = np.nan
+        values[np.abs(values) > LARGEST_VALUE] = np.nan
         if fill is not None:
             values[raw == np.array(fill, np.result_type(raw, np.float32))] = np.nan
         return values * (array.GetScale() or 1.0) + (array.GetOffset() or 0.0)

@@ -19,7 +19,7 @@ from ...algorithms.model import Quantity
 from ..job import Job
 from . import styles
 from .frame import Crs
-from .gdal_errors import ignored, raised_as
+from .gdal_errors import ignored, overheard, raised_as
 from .rasters import RasterSource
 from .vectors import file_of
 
@@ -93,12 +93,13 @@ class RasterOutput:
 
     def finish(self, style: styles.Style) -> None:
         """The style is saved beside the file, so that it also applies when a script or a later project loads it."""
-        with self._writing():
-            self._dataset.FlushCache()
-            self._dataset = None
+        with overheard(f"'{self._destination}'", []):
+            self._close()
         options = QgsRasterLayer.LayerOptions(False, self._job.context.transformContext())
         options.skipCrsValidation = True
-        layer = QgsRasterLayer(str(self._path), "", "gdal", options)
+        # QGIS's first style takes statistics, and GDAL complains of a band that is constant or empty.
+        with ignored():
+            layer = QgsRasterLayer(str(self._path), "", "gdal", options)
         if not layer.isValid():
             raise OSError(f"'{self._destination}' could not be written whole. The disk may be full.")
         style(layer)
@@ -110,7 +111,12 @@ class RasterOutput:
 
     def _abandon(self) -> None:
         with ignored():
-            self._dataset = None
+            self._close()
+
+    def _close(self) -> None:
+        dataset, self._dataset = self._dataset, None
+        if dataset is not None:
+            dataset.Close()
 
     def _writing(self) -> AbstractContextManager[None]:
         return raised_as(OSError, f"'{self._destination}'")

@@ -15,6 +15,7 @@ from ...algorithms.arrays import Bounds, Floats, Mask
 from ...algorithms.errors import InputError
 from ...algorithms.grid import Grid
 from ...algorithms.rasters import Raster
+from ...algorithms.tables.numbers import LARGEST_VALUE
 from ..job import Job
 from .frame import Frame, Placed, bounds_from
 from .vectors import file_of
@@ -30,7 +31,7 @@ _TYPES: dict[Qgis.DataType, Any] = {
     Qgis.DataType.Float64: np.float64,
 }
 # What programs write for nodata, and often forget to tag.
-_UNTAGGED_CODES, _UNTAGGED_SIZE = (-999, -9999, -32768, -99999, -999999), 1e30
+_UNTAGGED_CODES = (-999, -9999, -32768, -99999, -999999)
 
 
 class RasterSource:
@@ -97,7 +98,7 @@ class RasterSource:
         elif (values <= max(_UNTAGGED_CODES)).any():
             values[self._untagged(values)] = np.nan
         if raw.dtype.kind == "f":
-            values[np.abs(raw) > _UNTAGGED_SIZE] = np.nan
+            values[np.abs(raw) > LARGEST_VALUE] = np.nan
         for span in self._nodata_ranges[band]:
             values[~(raw < span.min()) & ~(raw > span.max())] = np.nan
         if self._mask_band:

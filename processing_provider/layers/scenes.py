@@ -20,7 +20,7 @@ from ...algorithms.cleaning.sources import (
     with_assumed_emissions,
 )
 from ...algorithms.covariates import band_covariate
-from ...algorithms.errors import InputError
+from ...algorithms.errors import InputError, LimitError
 from ...algorithms.features import registry
 from ...algorithms.features.feature import Need
 from ...algorithms.grid import Grid
@@ -139,7 +139,12 @@ class SceneReader:
         cell_m = (
             self.job.number("CELL_SIZE") if self.job.given("CELL_SIZE") else default_cell_m or _round_cell_m(bounds)
         )
-        return Grid.over(bounds, cell_m) if asked and self.frame.is_own(asked.crs) else Grid.around(bounds, cell_m)
+        try:
+            return Grid.over(bounds, cell_m) if asked and self.frame.is_own(asked.crs) else Grid.around(bounds, cell_m)
+        except LimitError as error:
+            span = f"{(bounds[2] - bounds[0]) / 1000:,.0f} by {(bounds[3] - bounds[1]) / 1000:,.0f} km"
+            stray = "" if asked else " A stray feature may lie far from the rest."
+            raise LimitError(f"{error} The area spans {span}.{stray}") from None
 
     def window_of(self, whole: Grid) -> Grid:
         """The cells of a raster that the job's EXTENT covers."""

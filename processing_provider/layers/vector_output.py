@@ -191,6 +191,8 @@ def _fill(job: Job, sink: QgsFeatureSink, rows: _Rows, driver: str) -> int:
 def _fill_file(
     job: Job, file: FileDestination, draft: Path, fields: QgsFields, kind: Qgis.WkbType, crs: Crs, rows: _Rows
 ) -> None:
+    if file.path.suffix.lower() == ".shp" and kind == Qgis.WkbType.NoGeometry:
+        raise InputError(f"'{file.path.name}' would be a table with no geometry. Choose .gpkg or .csv.")
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.layerName, options.fileEncoding = file.driver, file.layer, "UTF-8"
     if file.driver == "CSV" and kind != Qgis.WkbType.NoGeometry:
@@ -205,7 +207,8 @@ def _fill_file(
         finally:
             # Only this closes the file, which a traceback would keep open.
             sip.delete(writer)
-    if not _is_whole(draft, written):
+    # QGIS does not report what fails while a file is closed, which is when many formats are written.
+    if _rows_in(draft) < written:
         raise OSError(f"'{file.path}' could not be written whole. The disk may be full.")
 
 
@@ -219,16 +222,10 @@ def _owns_prj(table: Path, crs: Crs) -> bool:
     return not shapefile.is_file()
 
 
-def _is_whole(draft: Path, rows: int) -> bool:
-    """QGIS does not report what fails while a file is closed, which is when many formats are written."""
-    if draft.suffix.lower() == ".csv":
-        with draft.open("rb") as file:
-            file.seek(max(0, draft.stat().st_size - 1))
-            if file.read() != b"\n":
-                return False
+def _rows_in(draft: Path) -> int:
     with raised_as(OSError, f"'{draft.name}' could not be written whole"):
         written = gdal.OpenEx(str(draft), gdal.OF_VECTOR)
-        return sum(written.GetLayer(index).GetFeatureCount() for index in range(written.GetLayerCount())) >= rows
+        return sum(written.GetLayer(index).GetFeatureCount() for index in range(written.GetLayerCount()))
 
 
 def _cells(values: Any) -> tuple[QMetaType.Type, list[Any]]:

@@ -11,34 +11,34 @@ from typing import Any
 
 import numpy as np
 import shapely
+from osgeo import ogr
 from qgis.core import (
     Qgis,
     QgsFeature,
     QgsFeatureRequest,
     QgsGeometry,
     QgsMapLayer,
-    QgsMultiSurface,
-    QgsPolyhedralSurface,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProviderRegistry,
     QgsRectangle,
-    QgsTriangle,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
-from ...algorithms.arrays import Bounds, Floats, Geometries
+from ...algorithms.arrays import Bounds, Floats, Geometries, bounds_of
 from ...algorithms.errors import InputError
 from ...algorithms.limits import MAX_ROWS, require_at_most
 from ...algorithms.tables.locations import LOCATION_NAMES, Locations, locations_in
 from ...algorithms.tables.sheets import as_table
 from ...algorithms.tables.table import Table
 from ..job import Job
-from .frame import WGS84, Crs, Frame, Placed, bounds_from
+from .frame import WGS84, Crs, Frame, Placed, bounds_from, unplaced
+from .gdal_errors import ignored
 from .sheets import SHEET_SUFFIXES, sheet_rows
 
 _FEATURES_BETWEEN_POLLS = 10_000
+_SAMPLED_FEATURES = 200
 # How the WKB of a point, line or polygon starts: single or multiple, with or without Z.
 _SIMPLE_STARTS = {b"\1" + (kind + z).to_bytes(4, "little") for kind in range(1, 7) for z in (0, 1000, 0x80000000)}
 _PLAIN_TYPES = {int, float, str, bool, type(None)}
@@ -106,27 +106,34 @@ class Vector:
         own = self.source.sourceCrs() if self.source.wkbType() != Qgis.WkbType.NoGeometry else Crs()
         return own if self.has_geometry else table_crs(self._job, self._locations, own)
 
-    @property
+    @cached_property
     def placed(self) -> Placed:
-        if self.has_geometry:
-            return Placed(self.name, self.crs, bounds_from(self.source.sourceExtent()))
-        return Placed(self.name, self.crs, bounds_from(QgsRectangle(*shapely.total_bounds(self.own_geometries))))
+        if not self.has_geometry:
+            xy = shapely.get_coordinates(self.own_geometries)
+            return Placed(self.name, self.crs, bounds_of(xy) if len(xy) else None, xy)
+        first = self.features(QgsFeatureRequest().setNoAttributes().setLimit(_SAMPLED_FEATURES))
+        boxes = [bounds for feature in first if (bounds := bounds_from(feature.geometry().boundingBox()))]
+        return Placed(self.name, self.crs, bounds_from(self.source.sourceExtent()), np.reshape(boxes, (-1, 2)))
 
     @property
     def table(self) -> Table:
         """Every field of every row."""
         return self._everything[0]
 
-    @property
+    @cached_property
     def own_geometries(self) -> Geometries:
-        """For every row, in the source's own coordinates."""
-        if self.has_geometry:
-            return self._everything[1]
-        if self._locations is None:
+        """For every row, in the source's own coordinates. None where it has no location."""
+        if not self.is_located:
             raise InputError(
                 f"'{self.name}' has no geometry, and no fields such as x and y, or longitude and latitude."
             )
-        return self._locations.geometries
+        geometries = (self._locations.geometries if self._locations else self._everything[1]).copy()
+        rows = np.flatnonzero((shapely.get_type_id(geometries) == 0) & ~shapely.is_empty(geometries))
+        lost = rows[unplaced(shapely.get_coordinates(geometries[rows]), self.crs)]
+        if len(lost):
+            self._job.notes.append(f"'{self.name}': {len(lost):,} points at 0, 0 count as having no location.")
+            geometries[lost] = None
+        return geometries
 
     def xy(self, frame: Frame) -> Floats:
         """A point for every row, and NaN where it has no geometry."""
@@ -226,17 +233,15 @@ def _flattened(geometry: QgsGeometry) -> bytes | None:
     """WKB without the curves, measures and faceted surfaces that shapely cannot read."""
     if geometry.isNull():
         return None
-    shape = geometry.constGet()
-    if isinstance(shape, QgsPolyhedralSurface | QgsTriangle):
-        facets = [shape] if isinstance(shape, QgsTriangle) else map(shape.patchN, range(shape.numPatches()))
-        surfaces = QgsMultiSurface()
-        for facet in facets:
-            surfaces.addGeometry(facet.toCurveType())
-        shape = surfaces
-    flat = shape.segmentize()
+    flat = geometry.constGet().segmentize()
     flat.dropMValue()
     flat.dropZValue()
-    return flat.asWkb().data()
+    if flat.wkbType() not in (Qgis.WkbType.PolyhedralSurface, Qgis.WkbType.TIN, Qgis.WkbType.Triangle):
+        return flat.asWkb().data()
+    # QGIS 3.40 gives Python no way to reach the facets.
+    with ignored():
+        surface = ogr.CreateGeometryFromWkb(flat.asWkb().data())
+        return surface and bytes(ogr.ForceTo(surface, ogr.wkbMultiPolygon).ExportToWkb())
 
 
 def _from_wkb(blobs: list[bytes | None]) -> Geometries:

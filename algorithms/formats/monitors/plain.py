@@ -1,5 +1,6 @@
 """A table with one header row: long, with a site in each row, or wide, with a column for each site."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,14 +15,12 @@ from ...monitors.readings import is_categorical
 from ...pollutants import pollutant_in
 from ...tables.clocks import clock_in
 from ...tables.locations import locations_in
-from ...tables.table import Table, simplified
+from ...tables.table import Table, is_called, simplified
 from ...wind_rose import DIRECTION_NAMES, SPEED_NAMES
 from ..units import in_micrograms
 from .layout import POLLUTANT_NAMES, Layout, is_bookkeeping
 from .records import Monitors
 from .stations import SITE_NAMES, Stations
-
-_WIND_KEYS = frozenset(map(simplified, (*DIRECTION_NAMES, *SPEED_NAMES)))
 
 
 def read_plain(table: Table, file_stem: str, layout: Layout, notes: list[str]) -> Monitors:
@@ -62,11 +61,15 @@ def _is_row_number(table: Table, name: str) -> bool:
 
 
 def _column(table: Table, name: str) -> tuple[str, NDArray[Any]]:
-    if name == table.find(*DIRECTION_NAMES):
+    if is_called(name, *DIRECTION_NAMES):
         return name, table.directions(name)
-    if name == table.find(*SPEED_NAMES) and table.speed_unit_m_s(name) != 1:
+    if is_called(name, *SPEED_NAMES) and table.speed_unit_m_s(name) != 1 and _is_only_speed(table):
         return "wind_speed", table.speeds(name)
     return name, table.texts(name).astype(object) if is_categorical(table, name) else table.numbers(name)
+
+
+def _is_only_speed(table: Table) -> bool:
+    return sum(is_called(name, *SPEED_NAMES) for name in table.columns) == 1
 
 
 def _columns_by_site(
@@ -76,13 +79,13 @@ def _columns_by_site(
     numeric = [name for name, values in columns.items() if values.dtype.kind == "f"]
     owners = {name: found for name in numeric if stations and (found := _listed(name, stations))}
     if not owners and not any(pollutant_in(name) or simplified(name) == "value" for name in columns):
-        owners = {name: (name, "value") for name in numeric if simplified(name) not in _WIND_KEYS}
+        owners = {name: (name, "value") for name in numeric if not is_called(name, *DIRECTION_NAMES, *SPEED_NAMES)}
     # The sites that the list lacks, where their columns are named like the others.
-    for quantity in {quantity for _, quantity in owners.values()}:
-        for name in numeric:
-            site = name.removeprefix(f"{quantity}_").removesuffix(f"_{quantity}")
-            if site != name:
-                owners.setdefault(name, (site, quantity))
+    quantities = {quantity for _, quantity in owners.values()}
+    for name in numeric:
+        for head, tail in _halves(name):
+            if quantities & {head, tail}:
+                owners.setdefault(name, (tail, head) if head in quantities else (head, tail))
     by_site: dict[str, dict[str, NDArray[Any]]] = {}
     for name in filter(owners.__contains__, numeric):
         by_site.setdefault(owners[name][0], {})[owners[name][1]] = columns[name]
@@ -92,10 +95,13 @@ def _columns_by_site(
 
 def _listed(column: str, stations: Stations) -> tuple[str, str] | None:
     """The site and quantity of a column named s01, pm25_s01 or s01_pm25."""
-    head, _, rest = column.partition("_")
-    start, _, tail = column.rpartition("_")
-    options = (column, "value"), (rest, head), (tail, start), (head, rest), (start, tail)
+    halves = _halves(column)
+    options = (column, "value"), *((tail, head) for head, tail in halves), *halves
     return next((option for option in options if option[0] in stations), None)
+
+
+def _halves(column: str) -> list[tuple[str, str]]:
+    return [(column[: gap.start()], column[gap.end() :]) for gap in re.finditer(r"[\s_:-]+", column)]
 
 
 def _by_pollutant(monitors: Monitors, table: Table, notes: list[str]) -> Monitors:
