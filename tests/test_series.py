@@ -98,7 +98,7 @@ def training():
 
 def test_auto_recovers_plumes_that_ridge_cannot(training):
     cube, _, columns = simulated(40, seed=1)
-    assert training.method == "kernel"
+    assert (training.method, training.warning) == ("kernel", "")
     assert relative_error(training.model, cube, columns) < 0.04
     assert training.validation.scores.mae < 0.6 * training.validations["ridge"].scores.mae
 
@@ -151,6 +151,12 @@ def test_predictors_that_tell_nothing_are_called_so():
     cube, times, columns = simulated(48)
     result = trained(cube, times, {"time": columns["time"], "noise": np.random.default_rng(5).normal(size=48)})
     assert "Do not rely on it" in result.verdict
+
+
+def test_a_model_with_large_errors_is_called_rough():
+    cube, times, columns = simulated(48)
+    cube *= np.random.default_rng(0).lognormal(0, 0.6, cube.shape)
+    assert "The maps are rough" in trained(cube, times, columns).verdict
 
 
 def test_the_result_does_not_depend_on_the_threads(monkeypatch):

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 import shapely
 from helpers import CRS, Log, bands_of, columns_of, layer
 from qgis.core import (
@@ -89,6 +90,13 @@ def folder_of_netcdf(folder):
     return folder
 
 
+def folder_of_flat_netcdf(folder):
+    for path in list(folder_of_rasters(folder).glob("*.tif")):
+        rasterio.shutil.copy(path, path.with_suffix(".nc"), "netCDF")
+        path.unlink()
+    return folder
+
+
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
     return write_rows(tmp_path_factory.mktemp("series") / "hours.csv", ROWS)
@@ -138,6 +146,7 @@ ARCHIVES = {
     "a NetCDF layer": lambda at: {"MAPS": QgsRasterLayer(f'NETCDF:"{write_netcdf(at / "m.nc", others=["co"])}":nox')},
     "NetCDF with levels": lambda at: {"MAPS": write_netcdf(at / "maps.nc", levels=2), "LEVEL": 2},
     "a folder of NetCDF": lambda at: {"MAPS": folder_of_netcdf(at / "maps")},
+    "a folder of NetCDF with no time axis": lambda at: {"MAPS": folder_of_flat_netcdf(at / "maps")},
     "hour-ending NetCDF": lambda at: {
         "MAPS": write_netcdf(at / "maps.nc", units="hours since 2022-1-1 1:00"),
         "MAP_TIME_MARKS": "end",

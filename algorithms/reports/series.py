@@ -14,12 +14,13 @@ from . import plots
 from .page import Cell, Page
 
 _SCORE_NAMES = ("Mean of the maps", "MAE", "RMSE", "MAE / mean", "R2")
+_LOG_SCALE_SPAN = 100
 
 
 def series_report(training: Training, notes: Iterable[str] = ()) -> Page:
     card = training.model.card
     page = Page(f"AirForm: {card.title}")
-    page.verdict(training.verdict, is_warning=not training.has_skill)
+    page.verdict(training.verdict, is_warning=bool(training.warning))
     page.paragraph(f"The method is {card.method}. It was trained on {card.trained_on}.")
     page.bullets(card.limits)
     _methods(page, training)
@@ -44,7 +45,7 @@ def _methods(page: Page, training: Training) -> None:
         f"models that has not seen it. Errors are in {training.model.quantity.unit}."
     )
     if training.settings.method == "auto":
-        text += " The better of the two methods was kept, which flatters its scores a little."
+        text += " The method with the lower MAE times RMSE was kept, which flatters its scores a little."
     if training.method == "mlp":
         text += f" The network predicts up to {training.settings.components} components."
     page.paragraph(text)
@@ -81,8 +82,9 @@ def _by_map(page: Page, training: Training) -> None:
     axis.plot(number[unlike], mae[unlike], "o", color=plots.ORANGE, markersize=4, label="Unlike any in training")
     axis.set(xlabel="Map", ylabel=plots.plain(training.model.quantity.unit))
     axis.locator_params(axis="x", integer=True)
-    if (mae > 0).all() and (level > 0).all():
+    if 0 < _LOG_SCALE_SPAN * mae.min() < (level / count).max():
         axis.set_yscale("log")
+        axis.yaxis.set_major_formatter("{x:g}")
     figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=9)
     page.figure(figure, f"The held-out maps in order, {training.study.stamps.take(np.s_[validation.first :]).span}.")
 

@@ -148,8 +148,8 @@ def _is_station(name: str, values: Floats, levels: Floats) -> bool:
         return False
     if not np.ptp(values) or not np.ptp(levels):
         return False
-    ranks = [np.searchsorted(np.sort(series), series) for series in (values, levels)]
-    return bool(np.corrcoef(*ranks)[0, 1] > _LEAST_STATION_CORRELATION)
+    ranks = [np.searchsorted(np.sort(series), series).astype(float) for series in (values, levels)]
+    return bool(np.corrcoef(np.array(ranks))[0, 1] > _LEAST_STATION_CORRELATION)
 
 
 def listed(names: Sequence[str]) -> str:

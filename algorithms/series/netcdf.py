@@ -15,7 +15,7 @@ from .stamps import times_since
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """Of (time, y, x) or (time, level, y, x). As a raster it has a band for each time and level."""
+    """Of (time, y, x), (time, level, y, x) or just (y, x). As a raster it has a band for each time and level."""
 
     name: str
     unit: str
@@ -24,17 +24,19 @@ class Variable:
 
     @classmethod
     def find(cls, file: NetCdf, wanted: str) -> Variable:
-        names = {name: name for name, axes in file.dimensions.items() if len(axes) in (3, 4)}
+        ranks = {name: len(axes) for name, axes in file.dimensions.items()}
+        is_series = {3, 4} & set(ranks.values())
+        names = {name: name for name, rank in ranks.items() if rank in (is_series or {2})}
         if not names:
-            raise InputError(f"'{file.name}' has no variable of (time, y, x) or (time, level, y, x).")
+            raise InputError(f"'{file.name}' has no variable that is a map.")
         name = named(names, wanted) if wanted else next(iter(names)) if len(names) == 1 else None
         if name is None:
             raise InputError(f"Choose the variable of '{file.name}' that holds the maps. It has {listed(list(names))}.")
-        first, *others = axes = file.dimensions[name]
-        if any(_times(file, axis) is not None for axis in others):
-            raise InputError(f"'{name}' of '{file.name}' has the axes {listed(axes)}. Time must be the first.")
+        axes = file.dimensions[name]
+        if any(_times(file, axis) is not None for axis in axes[bool(is_series) :]):
+            raise InputError(f"'{name}' of '{file.name}' has the axes {listed(axes)}, and maps need time, y, x.")
         level_count = len(file.read(name, 0)) if len(axes) == 4 else 1
-        return cls(name, str(file.attributes(name)["units"] or ""), level_count, _times(file, first))
+        return cls(name, str(file.attributes(name)["units"] or ""), level_count, _times(file, axes[0]))
 
 
 def is_same_unit(first: str, second: str) -> bool:

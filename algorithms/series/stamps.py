@@ -20,7 +20,8 @@ _HOUR = np.timedelta64(3600, "s")
 _STEP = re.compile(r"\d{1,5}", re.ASCII)
 _LAST_NUMBER = re.compile(r"(?:^|[\W_]|\b(?:t|h|hour|step|band|map))(\d{1,5})\D*$", re.ASCII | re.IGNORECASE)
 _TIME_IN_NAME = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?:[-_ T]*h?(\d\d)(?:[-_.:h]?(\d\d)(?:[-_.:]?(\d\d))?)?)?(?!\d)",
+    r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?:[-_ T]*h?(\d\d)(?:[-_.:h]?(\d\d)(?:[-_.:]?(\d\d))?)?(?!k?m))?"
+    r"(?!\d)",
     re.ASCII,
 )
 _AVERAGINGS = {"Y": "year", "M": "month", "D": "day"}
@@ -105,8 +106,8 @@ class Stamps:
 
 def time_in(name: str) -> np.datetime64:
     """
-    >>> [str(time_in(name)) for name in ("pm25_20220108_0300", "no2 2022-01-08T24", "run_12")]
-    ['2022-01-08T03:00:00', '2022-01-09T00:00:00', 'NaT']
+    >>> [str(time_in(name)) for name in ("pm25_20220108_0300", "no2 2022-01-08T24", "20220108_10m", "run_12")]
+    ['2022-01-08T03:00:00', '2022-01-09T00:00:00', '2022-01-08T00:00:00', 'NaT']
     """
     day_first, month_first = parse_time(name, True), parse_time(name, False)
     # A short name such as "12" or "2022" would pass for a month or a year.

@@ -19,6 +19,8 @@ from .surrogate import Surrogate
 from .validation import Scores, Split, Validation, splits_of, try_mean_map, try_outages, try_surrogate
 
 _EXAMPLES = 6
+_SKILFUL_SHARE_OF_ERROR = 0.95
+_ROUGH_SHARE_OF_MEAN = 0.4
 _LIMITS = (
     "It copies the archive's dispersion model, with that model's errors. The scores are against maps, not monitors.",
     "It knows the archive's area, buildings and sources only. After a new road or a moved station, train it again.",
@@ -43,18 +45,23 @@ class Training:
         return self.validations[self.method]
 
     @property
-    def has_skill(self) -> bool:
-        return self.validation.scores.mae < 0.95 * self.mean_map.scores.mae
+    def warning(self) -> str:
+        """Empty if the model does well."""
+        scores = self.validation.scores
+        if scores.mae > _SKILFUL_SHARE_OF_ERROR * self.mean_map.scores.mae:
+            return "The predictors tell little or nothing. Do not rely on it."
+        if scores.nmae > _ROUGH_SHARE_OF_MEAN:
+            return f"The maps are rough: the error is {scores.nmae:.0%} of their mean. Add maps or stations."
+        return ""
 
     @property
     def verdict(self) -> str:
         scores, unit = self.validation.scores, self.model.quantity.unit
-        text = (
+        return (
             f"On {self.model.card.validated_on}, the mean error is {scores.mae:.3g} {unit}, where the maps average "
             f"{scores.mean:.3g}. RMSE is {scores.rmse:.3g} and R2 {scores.r2:.3f}. Always giving the mean map would "
-            f"err by {self.mean_map.scores.mae:.3g}"
-        )
-        return text + ("." if self.has_skill else ", so the predictors tell little or nothing. Do not rely on it.")
+            f"err by {self.mean_map.scores.mae:.3g}. {self.warning}"
+        ).strip()
 
 
 def train_series(
