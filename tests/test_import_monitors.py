@@ -1,5 +1,7 @@
 """Exports of monitoring networks. The readings in the files written here are made up."""
 
+from zipfile import ZipFile
+
 import pytest
 from helpers import Log, columns_of
 from osgeo import gdal, ogr
@@ -56,23 +58,37 @@ def test_every_layout_gives_the_same_readings(imported, layout):
     assert (table["time"], table["A"], table["B"]) == (HOURS, [12.5, None], [7, 8])
 
 
-@pytest.mark.parametrize("driver", ["XLSX", "ODS"])
-def test_a_workbook_with_typed_cells(imported, tmp_path, driver):
-    name = f"readings.{driver.lower()}"
+def workbook(path):
+    """With a cover sheet, and with dates, numbers and texts in typed cells."""
     with gdal.ExceptionMgr(), ogr.ExceptionMgr():
-        workbook = ogr.GetDriverByName(driver).CreateDataSource(str(tmp_path / name))
-        workbook.CreateLayer("About").CreateField(ogr.FieldDefn("A network"))
-        sheet = workbook.CreateLayer("NO2")
+        file = ogr.GetDriverByName(path.suffix[1:]).CreateDataSource(str(path))
+        file.CreateLayer("About").CreateField(ogr.FieldDefn("A network"))
+        sheet = file.CreateLayer("NO2")
         sheet.CreateFields(list(map(ogr.FieldDefn, ("time", "A", "B"), (ogr.OFTDateTime, ogr.OFTString, ogr.OFTReal))))
         for row in zip(HOURS, ("12,5", "n/a"), (7, 8), strict=True):
             feature = ogr.Feature(sheet.GetLayerDefn())
             for index, cell in enumerate(row):
                 feature.SetField(index, cell)
             sheet.CreateFeature(feature)
-        del feature, sheet, workbook
+        file.Close()
+    return path
+
+
+@pytest.mark.parametrize("name", ["readings.xlsx", "readings.ods"])
+def test_a_workbook(imported, tmp_path, name):
+    workbook(tmp_path / name)
+    assert values_of(imported(None, name=name), "value") == EXPECTED
     assert values_of(imported(None, name=name, SHEET="NO2"), "value") == EXPECTED
     with pytest.raises(QgsProcessingException, match=r"no sheet 'O3'\. Its sheets are: .*NO2"):
         imported(None, name=name, SHEET="O3")
+
+
+def test_dates_that_count_from_1904_are_not_read_four_years_early(imported, tmp_path):
+    with ZipFile(workbook(tmp_path / "usual.xlsx")) as usual, ZipFile(tmp_path / "mac.xlsx", "w") as mac:
+        for member in usual.namelist():
+            mac.writestr(member, usual.read(member).replace(b'date1904="false"', b'date1904="1"'))
+    with pytest.raises(QgsProcessingException, match="1904 date system"):
+        imported(None, name="mac.xlsx")
 
 
 def test_hour_ending_is_a_setting(imported):

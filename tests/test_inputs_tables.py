@@ -8,6 +8,8 @@ import shapely
 from helpers import CRS, ORIGIN, SAMPLE, Log, columns_of, layer, points, write_raster
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
+from airform.algorithms.tables import sheets
+
 
 def spreadsheet(text):
     """As a European spreadsheet saves it: a title, semicolons, decimal commas, other case and empty rows."""
@@ -231,3 +233,17 @@ def test_a_table_of_runs_from_a_spreadsheet(trained):
 def test_a_faulty_table_of_runs_gets_its_cause(trained, old, new, cause):
     with pytest.raises(QgsProcessingException, match=cause):
         trained(RUNS.replace(old, new))
+
+
+def test_runs_of_different_pollutants_are_refused(run, saved):
+    for pollutant in ("NOx", "PM10"):
+        grid = saved("ncols 2\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 2\n1.5 2\n", f"{pollutant}.txt")
+        run("importsimulation", INPUT=grid, OUTPUT=grid.with_suffix(".tif"))
+    with pytest.raises(QgsProcessingException, match=r"row 3: 'PM10\.tif' holds PM10, and an earlier run holds NOx"):
+        run("trainsimulations", RUNS=saved("plan,concentration,wd\na,NOx.tif,0\nb,PM10.tif,0\n"))
+
+
+def test_rows_have_a_limit(frontal_area, saved, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_ROWS", 2)
+    with pytest.raises(QgsProcessingException, match=r"Rows in 'table\.csv': 4, and the limit is 2\. Split the table"):
+        frontal_area(WIND_TABLE=saved(ROSE))

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from itertools import chain, count, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,6 +32,7 @@ from ...algorithms.tables.times import as_texts
 from ..job import Job
 from . import styles
 from .destinations import FileDestination
+from .field_names import FORMULAS, free_names, guarded, renamed, reserved_names
 from .frame import Crs
 from .gdal_errors import overheard, raised_as
 from .vectors import Vector
@@ -42,10 +42,7 @@ Columns = Mapping[str, Any]
 _Rows = Iterable[tuple[Any, ...]]
 """Each feature, followed by the cells to add to it."""
 
-_SHAPEFILE, _SHAPEFILE_NAME_BYTES, _MOST_SHAPEFILE_FIELDS = "ESRI Shapefile", 10, 255
 _ROWS_AT_ONCE = 500
-# The text that each format would run as a formula. In XLSX, text is always text.
-_FORMULAS = {"CSV": re.compile(r"[=@\t\r]|[+-](?![\d.,]*(e[+-]?\d+)?$)", re.IGNORECASE), "ODS": re.compile("of:=")}
 _TYPES = {
     "b": QMetaType.Type.Int,
     "i": QMetaType.Type.LongLong,
@@ -86,7 +83,7 @@ def write_with_columns(job: Job, parameter: str, vector: Vector, columns: Column
     geometries = vector.own_geometries if vector.is_located and not vector.has_geometry else None
     if vector.is_sheet:
         own = {name: typed_cells(vector.table, name) for name in vector.table.columns}
-        added = dict(zip(_free_names(own, columns, None), columns.values(), strict=True))
+        added = dict(zip(free_names(own, columns, None), columns.values(), strict=True))
         write_table(job, parameter, own | added, geometries, vector.crs, styles.graduated(next(iter(added)), colours))
         return
     kind, features = _with_geometries(map(QgsFeature, vector.all_features), geometries)
@@ -125,8 +122,8 @@ def _write(
 ) -> None:
     file, cells = FileDestination.of(job, parameter), [_cells(values) for values in columns.values()]
     added = (QgsField(name, field_type) for name, (field_type, _) in zip(columns, cells, strict=True))
-    reserved = _reserved_names(file.driver if file else "", layer.kind, {**layer.cells, **columns})
-    fields = _renamed(job, [*layer.fields.toList(), *added], file.driver if file else "", reserved)
+    reserved = reserved_names(file.driver if file else "", layer.kind, {**layer.cells, **columns})
+    fields = renamed(job, [*layer.fields.toList(), *added], file.driver if file else "", reserved)
     rows = zip(layer.features, *(values for _, values in cells), strict=True)
     job.progress()(0)
     if file:
@@ -135,32 +132,6 @@ def _write(
         _fill(job, _open_sink(job, parameter, fields, layer.kind, layer.crs), rows, "")
     if style := style_for(fields.names()[layer.fields.count()]):
         styles.style_on_loading(job, job.results[parameter], style)
-
-
-def _reserved_names(driver: str, kind: Qgis.WkbType, columns: Columns) -> list[str]:
-    """The names that the format keeps for itself."""
-    geometry, key = {"GPKG": ("geom", "fid"), "SQLite": ("geometry", "ogc_fid"), "CSV": ("wkt", "")}.get(
-        driver, ("", "")
-    )
-    reserved = [geometry] if geometry and kind != Qgis.WkbType.NoGeometry else []
-    # A field of that name becomes the key, so it must hold distinct whole numbers.
-    own = next((cells for name, cells in columns.items() if name.lower() == key), ())
-    is_key = all(type(cell) is int and cell >= 0 for cell in own) and len(set(own)) == len(own)
-    return reserved if is_key else [*reserved, key]
-
-
-def _renamed(job: Job, wanted: Sequence[QgsField], driver: str, reserved: Sequence[str]) -> QgsFields:
-    """With names that the format can hold, and that differ in more than case."""
-    if driver == _SHAPEFILE and len(wanted) > _MOST_SHAPEFILE_FIELDS:
-        raise InputError(f"A Shapefile holds {_MOST_SHAPEFILE_FIELDS} fields, not {len(wanted)}. Choose a GeoPackage.")
-    longest = _SHAPEFILE_NAME_BYTES if driver == _SHAPEFILE else None
-    names = _free_names(reserved, (_guarded(field.name(), driver) for field in wanted), longest)
-    fields = QgsFields()
-    for field, name in zip(wanted, names, strict=True):
-        job.note([f"The field '{field.name()}' is written as '{name}'."] if name != field.name() else [])
-        field.setName(name)
-        fields.append(field)
-    return fields
 
 
 def _open_sink(job: Job, parameter: str, fields: QgsFields, kind: Qgis.WkbType, crs: Crs) -> Any:
@@ -179,7 +150,7 @@ def _fill(job: Job, sink: QgsFeatureSink, rows: _Rows, driver: str) -> int:
         job.progress()(0)
         for feature, *added in batch:
             cells = feature.attributes() + added
-            feature.setAttributes([_guarded(cell, driver) for cell in cells] if driver in _FORMULAS else cells)
+            feature.setAttributes([guarded(cell, driver) for cell in cells] if driver in FORMULAS else cells)
         if not sink.addFeatures([row[0] for row in batch], QgsFeatureSink.Flag.FastInsert):
             raise OSError(sink.lastError())
         written += len(batch)
@@ -241,20 +212,3 @@ def _cells(values: Any) -> tuple[QMetaType.Type, list[Any]]:
     if values.dtype.kind in _TYPES:
         return _TYPES[values.dtype.kind], values.astype(int).tolist()
     return QMetaType.Type.QString, [None if cell is None or cell != cell else str(cell) for cell in values.tolist()]
-
-
-def _free_names(taken: Iterable[str], wanted: Iterable[str], most_bytes: int | None) -> Sequence[str]:
-    used, names = {name.casefold() for name in taken}, []
-    for name in wanted:
-        for ending in chain([""], (f"_{number}" for number in count(2))):
-            free = name.encode()[: most_bytes and most_bytes - len(ending)].decode(errors="ignore").rstrip() + ending
-            if free.casefold() not in used:
-                break
-        used.add(free.casefold())
-        names.append(free)
-    return names
-
-
-def _guarded(cell: Any, driver: str) -> Any:
-    """A spreadsheet would run text that starts like a formula. The apostrophe keeps it text."""
-    return f"'{cell}" if isinstance(cell, str) and driver in _FORMULAS and _FORMULAS[driver].match(cell) else cell

@@ -51,7 +51,7 @@ class ImportMonitors(Algorithm):
                 p.text("SITE_FIELD", tr("Site field"), usual),
                 p.text("TIME_FIELD", tr("Time field"), usual),
                 p.text("VALUE_FIELD", tr("Field for the table by time"), tr("By default, the first pollutant.")),
-                p.text("SHEET", tr("Sheet"), tr("By default, the first.")),
+                p.text("SHEET", tr("Sheet"), tr("By default, the first that holds a table.")),
                 shared.input_crs(),
             ),
             p.vector_output(
