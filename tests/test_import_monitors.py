@@ -86,7 +86,7 @@ def test_a_workbook(imported, tmp_path, name):
 def test_dates_that_count_from_1904_are_not_read_four_years_early(imported, tmp_path):
     with ZipFile(workbook(tmp_path / "usual.xlsx")) as usual, ZipFile(tmp_path / "mac.xlsx", "w") as mac:
         for member in usual.namelist():
-            mac.writestr(member, usual.read(member).replace(b'date1904="false"', b'date1904="1"'))
+            mac.writestr(member, usual.read(member).replace(b"<sheets>", b'<workbookPr date1904="1"/><sheets>'))
     with pytest.raises(QgsProcessingException, match="1904 date system"):
         imported(None, name="mac.xlsx")
 
