@@ -29,7 +29,8 @@ def candidates(inputs):
     """The table of predictors that `trainpoints` builds, and its rows' locations."""
     table: QgsVectorLayer = run("trainpoints", **inputs, METHOD="constant", CANDIDATES="TEMPORARY_OUTPUT")["CANDIDATES"]
     rows = list(table.getFeatures())
-    columns = {name: np.array([row[name] for row in rows], float) for name in table.fields().names()}
+    cells = np.array([[cell if isinstance(cell, float) else np.nan for cell in row.attributes()] for row in rows])
+    columns = dict(zip(table.fields().names(), cells.T, strict=True))
     return columns, shapely.get_coordinates(shapely.from_wkb([row.geometry().asWkb().data() for row in rows]))
 
 

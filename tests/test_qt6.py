@@ -55,7 +55,8 @@ def unknown_names(source):
 
 
 def test_the_check_knows_the_qt5_spellings():
-    source = "from qgis.PyQt.QtCore import Qt, QVariant, QRegExp\nQt.AlignLeft, Qt.AlignmentFlag.AlignLeft, QVariant.Int, d.exec_()"
+    source = "from qgis.PyQt.QtCore import Qt, QVariant, QRegExp\n"
+    source += "Qt.AlignLeft, Qt.AlignmentFlag.AlignLeft, QVariant.Int, d.exec_()"
     assert sorted(unknown_names(source)) == ["QRegExp", "QVariant.Int", "Qt.AlignLeft", "exec_"]
 
 

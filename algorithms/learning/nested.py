@@ -10,16 +10,15 @@ import numpy as np
 from ..arrays import Floats, Integers
 from ..progress import Progress, checkpoint
 from ..tiling import run_in_order
-from .dataset import Dataset
+from .blending import fitted_weights, hedged_weights
+from .dataset import Dataset, labels_of
 from .methods.method import Candidate
 from .predictor import Member, Predictor
 from .selection import Selection
 from .settings import Settings
 from .validation import Scheme, Split
 
-_BLEND_STEPS = 10
-_BLEND_DRAWS = 20
-_LEAST_WEIGHT = 0.08
+_ROWS_TO_FIT_A_BLEND = 1500
 
 
 class Choice(NamedTuple):
@@ -70,10 +69,11 @@ def choose_for_each(
         best, weights = _best_trials(candidates, np.zeros(len(candidates))), None
         if splits:
             predicted = np.hstack([_predicted(outcomes[_key(s.train)], tasks[_key(s.train)], s.test) for s in splits])
-            errors = predicted - data.target[np.concatenate([split.test for split in splits])]
+            tested = data.take(np.concatenate([split.test for split in splits]))
+            errors = predicted - tested.target
             best = _best_trials(candidates, (errors**2).mean(axis=1))
             if settings.method == "auto":
-                weights = _blend_weights(errors[best], _groups(data, splits), settings.seed)
+                weights = _blend_weights(errors[best], tested)
         if weights is None:
             weights = np.eye(len(best))[-1 if settings.method != "auto" else 0]
         own = outcomes[_key(rows)]
@@ -128,25 +128,7 @@ def _best_trials(candidates: Sequence[Candidate], losses: Floats) -> list[int]:
     return list(best.values())
 
 
-def _groups(data: Dataset, splits: list[Split]) -> Integers:
-    rows = np.concatenate([split.test for split in splits])
-    groups = data.sites if data.sites is not None else data.runs
-    return np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
-
-
-def _blend_weights(errors: Floats, groups: Integers, seed: int) -> Floats:
-    """Greedy ensemble selection (Caruana et al. 2004), averaged over reweightings of the sites or runs.
-
-    The averaging spreads the weight over methods that the data cannot tell apart.
-    """
-    random, methods = np.random.default_rng(seed), len(errors)
-    weights = np.zeros(methods)
-    for _ in range(_BLEND_DRAWS):
-        products = (errors * random.exponential(size=int(groups.max()) + 1)[groups]) @ errors.T
-        counts = np.zeros(methods)
-        for _ in range(_BLEND_STEPS):
-            counts[(2 * products @ counts + np.diag(products)).argmin()] += 1
-        weights += counts
-    # A member with little weight costs time in every prediction and changes almost nothing.
-    weights[weights < _LEAST_WEIGHT * weights.sum()] = 0
-    return weights / weights.sum()
+def _blend_weights(errors: Floats, tested: Dataset) -> Floats:
+    if tested.evidence >= _ROWS_TO_FIT_A_BLEND:
+        return fitted_weights(errors)
+    return hedged_weights(errors, np.arange(len(tested)) if tested.sites is None else labels_of(tested.sites))

@@ -58,9 +58,13 @@ CATALOGUE = {
 }
 
 _AUTO_FOR_PLANS = ("loglinear", "poisson", "lightgbm")
-_AUTO_FOR_SITES = ("loglinear", "monotone", "spatial", "extratrees", "lightgbm", "gp")
+_AUTO_FOR_SITES = ("loglinear", "escape", "monotone", "spatial", "extratrees", "lightgbm", "gp")
 _AUTO_FOR_READINGS = ("loglinear", "monotone", "lightgbm")
 _MANY_READINGS = 5000
+# Weather acts through interactions, which the trees that carry over best to a new district are too blunt for.
+_FOR_MANY_READINGS = {
+    "lightgbm": {"extra_trees": False, "feature_fraction": 0.6, "num_leaves": 63, "learning_rate": 0.1}
+}
 
 
 def candidates_for(data: Dataset, settings: Settings, notes: list[str]) -> list[Candidate]:
@@ -77,7 +81,8 @@ def candidates_for(data: Dataset, settings: Settings, notes: list[str]) -> list[
         trials = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
         if settings.search == "random":
             trials = [trials[index] for index in sample_rows(len(trials), settings.search_trials, settings.seed)]
-        candidates += [Candidate(name, method, trial) for trial in trials]
+        own = _FOR_MANY_READINGS.get(name, {}) if data.times is not None and len(data) > _MANY_READINGS else {}
+        candidates += [Candidate(name, method, own | trial) for trial in trials]
     return candidates
 
 

@@ -12,7 +12,7 @@ from .method import Fit, Parameters, Problem
 
 _MANY_ROWS = 5000
 _ROWS_IN_TREE = 10_000
-_TREES_BETWEEN_POLLS = 20
+_TREES_IN_FOREST = 100
 
 
 def fit_tree(problem: Problem, parameters: Parameters) -> Fit:
@@ -22,13 +22,11 @@ def fit_tree(problem: Problem, parameters: Parameters) -> Fit:
 
 
 def fit_forest(problem: Problem, parameters: Parameters) -> Fit:
-    return _grow_forest("RandomForestRegressor", problem, {"bootstrap": True, **parameters})
+    return _grow_forest(problem, "best", True, parameters)
 
 
 def fit_extra_trees(problem: Problem, parameters: Parameters) -> Fit:
-    return _grow_forest(
-        "ExtraTreesRegressor", problem, {"bootstrap": len(problem.target) > _ROWS_IN_TREE, **parameters}
-    )
+    return _grow_forest(problem, "random", len(problem.target) > _ROWS_IN_TREE, parameters)
 
 
 def fit_gbrt(problem: Problem, parameters: Parameters) -> Fit:
@@ -81,22 +79,23 @@ def fit_lightgbm(problem: Problem, parameters: Parameters) -> Fit:
     return _on_used_columns(replace(from_lightgbm(booster), offset=float(np.log(scale))), "log")
 
 
-def _grow_forest(kind: str, problem: Problem, parameters: Parameters) -> Fit:
-    rows = len(problem.target)
+def _grow_forest(problem: Problem, splitter: str, bootstrap: bool, parameters: Parameters) -> Fit:
+    """Tree by tree. scikit-learn's own forests swap the warning filters for each, which is not safe on threads."""
+    rows, generator = len(problem.target), np.random.default_rng(problem.seed)
     settings: dict[str, Any] = {
-        "n_estimators": 100,
+        "splitter": splitter,
         "max_features": 0.33 if problem.inputs.shape[1] > 12 else 0.7,
         "min_samples_leaf": 2 if rows < _MANY_ROWS else 5,
-        "max_samples": _ROWS_IN_TREE if rows > _ROWS_IN_TREE else None,
+        "random_state": np.random.RandomState(problem.seed),
         **parameters,
     }
-    count = settings.pop("n_estimators")
-    forest = getattr(require("sklearn.ensemble"), kind)(random_state=problem.seed, warm_start=True, **settings)
-    inputs, step = np.asfortranarray(problem.inputs, np.float32), count if rows < _MANY_ROWS else _TREES_BETWEEN_POLLS
-    for grown in range(step, count + step, step):
+    inputs, trees = np.asfortranarray(problem.inputs, np.float32), []
+    for _ in range(_TREES_IN_FOREST):
         checkpoint()
-        forest.set_params(n_estimators=min(grown, count)).fit(inputs, problem.target)
-    return _on_used_columns(from_sklearn_trees(forest.estimators_, 1 / count))
+        drawn = np.bincount(generator.integers(rows, size=min(rows, _ROWS_IN_TREE)), minlength=rows)
+        tree = require("sklearn.tree").DecisionTreeRegressor(**settings)
+        trees.append(tree.fit(inputs, problem.target, drawn.astype(float) if bootstrap else None, check_input=False))
+    return _on_used_columns(from_sklearn_trees(trees, 1 / len(trees)))
 
 
 def _on_used_columns(trees: TreeEnsemble, link: str = "identity") -> Fit:

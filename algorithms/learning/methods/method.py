@@ -21,8 +21,9 @@ Parameters = Mapping[str, Any]
 
 _ROWS_FOR_REFITTING = 5000
 _ROWS_FOR_GAIN = 10_000
-# A log model may exceed the largest value that it saw by this factor, but not explode.
-_HEADROOM = 10.0
+# A log model may exceed the largest value that it saw by this factor, but not explode. A new plan may have far more
+# traffic than the simulated ones, while monitors stand at a city's hot spots.
+_HEADROOM_FOR_PLANS, _HEADROOM = 10.0, 2.0
 
 
 class Problem(NamedTuple):
@@ -110,11 +111,12 @@ class Candidate:
         terms = [Term(columns, scaling, fit.form)]
         if self.method.residuals and (extra := self.method.residuals(data, target - terms[0](data.features))):
             terms.append(extra)
+        headroom = _HEADROOM if data.plans is None else _HEADROOM_FOR_PLANS
         member = Member(
             self.name,
             tuple(terms),
             "log" if self.method.log_target else fit.link,
-            ceiling=float(np.log(_HEADROOM * (np.abs(data.target).max() + log_shift(data.target)))),
+            ceiling=float(np.log(headroom * (np.abs(data.target).max() + log_shift(data.target)))),
             zero_gate=Term(columns, scaling, fit.zero_gate) if fit.zero_gate else None,
         )
         return _unbiased(member, data, settings.seed) if self.method.log_target else member
