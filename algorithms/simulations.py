@@ -53,6 +53,8 @@ class Run:
     scene: Scene
     situation: Situation
     concentration: Raster
+    quantity: Quantity | None = None
+    """What the map records about itself."""
 
 
 @dataclass(frozen=True, eq=False)

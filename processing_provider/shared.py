@@ -367,7 +367,7 @@ def quantity() -> list[Parameter]:
                 tr("Pollutant"),
                 tr("Such as NOx, NO2 or PM2.5. By default it is read from the names of the fields."),
             ),
-            p.text("UNIT", tr("Unit"), tr("Of the concentrations."), "ug/m3"),
+            p.text("UNIT", tr("Unit"), tr("Of the concentrations, unless they record their own."), "ug/m3"),
         )
     )
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import rasterio
 import shapely
 from helpers import (
     ORIGIN,
@@ -133,10 +134,11 @@ def test_a_long_road_shows_no_seams():
     assert np.abs(steps).max() < 0.04
 
 
-def test_road_classes_stand_in_for_emissions_and_the_log_says_so(canyon):
+def test_road_classes_stand_in_for_emissions_and_the_result_says_so(canyon, tmp_path):
     log, roads = Log(), layer("LineString", [ROAD], highway=["secondary"])
-    assert same(canyon(log, ROADS=roads, EMISSION_FIELD=None), canyon(emission=0.4))
-    assert "assumed" in log.text
+    assert same(canyon(log, ROADS=roads, EMISSION_FIELD=None, OUTPUT=tmp_path / "map.tif"), canyon(emission=0.4))
+    with rasterio.open(tmp_path / "map.tif") as raster:
+        assert all("assumed from their class" in text for text in (log.text, raster.tags()["AIRFORM_NOTES"]))
 
 
 def test_a_year_is_the_mean_of_its_hours_and_each_sector_is_solved_once(canyon, monkeypatch):

@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from rasterio.warp import Resampling, calculate_default_transform, reproject
 
 from airform.algorithms.features import registry
 from airform.algorithms.grid import Grid
-from airform.algorithms.model import Model
+from airform.algorithms.model import Model, Quantity
 from airform.algorithms.modelfile import load_model, save_model
 from airform.algorithms.prediction import Prediction
 from airform.algorithms.tiling import mosaic
@@ -98,6 +99,14 @@ def test_runs_may_differ_in_extent_cells_and_coordinate_system(run, tmp_path):
             reproject(rasterio.band(source, 1), rasterio.band(target, 1), resampling=Resampling.average)
     mixed = runs_table(("a_built", 90), ("a_opened", 90, tmp_path / "other.tif"), ("a_towers", 90))
     assert run("trainsimulations", RUNS=mixed, **FIELDS, METHOD="loglinear", ROWS=6000)["CV_R2"] > 0.75
+
+
+def test_the_model_is_of_what_the_maps_record(run, tmp_path):
+    with rasterio.open(shutil.copy(SAMPLE / "a_built_090.tif", tmp_path), "r+") as raster:
+        raster.update_tags(**Quantity("PM10", "mg/m3").tags)
+    runs = runs_table(("a_built", 90, raster.name))
+    model = run("trainsimulations", RUNS=runs, **FIELDS, METHOD="linear", FEATURES="paper", ROWS=1000)["OUTPUT"]
+    assert load_model(model, Model).quantity == Quantity("PM10", "mg/m3", "hour")
 
 
 def test_the_drifter_rises_on_towers_when_only_low_buildings_were_seen(run):

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from qgis.core import Qgis, QgsRasterLayer
 
 from ...algorithms.arrays import Floats
 from ...algorithms.errors import InputError
-from ...algorithms.grid import Grid
+from ...algorithms.grid import NODATA, Grid
 from ...algorithms.model import Quantity
 from ..job import Job
 from . import styles
@@ -23,7 +22,6 @@ from .gdal_errors import ignored, overheard, raised_as
 from .rasters import RasterSource
 from .vectors import file_of
 
-NODATA = -9999.0
 _SAMPLED_CELLS = 200_000
 _LEAST_TILED_SIDE = 1024
 
@@ -60,7 +58,7 @@ class RasterOutput:
             self._dataset.SetGeoTransform((grid.west, grid.cell_m, 0, grid.north, 0, -grid.cell_m))
             if crs.isValid():
                 self._dataset.SetProjection(crs.toWkt(Qgis.CrsWktVariant.PreferredGdal))
-            self._dataset.SetMetadata(_tags(quantity) if quantity else {})
+            self._dataset.SetMetadata(quantity.tags if quantity else {})
             for index, (name, unit) in enumerate(bands, 1):
                 band = self._dataset.GetRasterBand(index)
                 band.SetDescription(name)
@@ -94,6 +92,8 @@ class RasterOutput:
     def finish(self, style: styles.Style) -> None:
         """The style is saved beside the file, so that it also applies when a script or a later project loads it."""
         with overheard(f"'{self._destination}'", []):
+            if self._job.notes:
+                self._dataset.SetMetadataItem("AIRFORM_NOTES", " ".join(dict.fromkeys(self._job.notes)))
             self._close()
         options = QgsRasterLayer.LayerOptions(False, self._job.context.transformContext())
         options.skipCrsValidation = True
@@ -132,14 +132,4 @@ def quantity_of(source: RasterSource) -> Quantity | None:
     path = file_of(source.layer)
     with ignored():
         dataset = gdal.Open(str(path)) if path and path.is_file() else None
-    tags = dataset.GetMetadata() if dataset else {}
-    pollutant, unit, averaging, background = (tags.get(_tag(part.name)) for part in fields(Quantity))
-    return None if unit is None else Quantity(pollutant or "", unit, averaging or "", background == "True")
-
-
-def _tags(quantity: Quantity) -> Mapping[str, str]:
-    return {_tag(name): str(value) for name, value in asdict(quantity).items()}
-
-
-def _tag(name: str) -> str:
-    return f"AIRFORM_{name.upper()}"
+    return Quantity.from_tags(dataset.GetMetadata()) if dataset else None

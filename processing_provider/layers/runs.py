@@ -42,7 +42,7 @@ def read_runs(job: Job, reach_m: float) -> list[Run]:
         frame = Frame.choose(inputs, job.context.transformContext(), any_north=True)
         concentration = source.band(frame)
         scene = SceneReader(job, frame, vectors).read(concentration.grid.bounds, reach_m)
-        runs.append(Run(str(plans[row]).casefold(), source.name, scene, situation, concentration))
+        runs.append(Run(str(plans[row]).casefold(), source.name, scene, situation, concentration, quantity_of(source)))
     return runs
 
 

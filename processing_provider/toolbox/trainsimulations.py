@@ -82,8 +82,10 @@ class TrainSimulations(Algorithm):
 
         features = FEATURE_SETS[job.choice("FEATURES")]
         runs = read_runs(job, reach_m(features))
-        pollutant = job.text("POLLUTANT") or pollutant_in(job.text("EMISSION_FIELD"))
-        quantity = Quantity(pollutant, job.text("UNIT"), "hour", job.flag("INCLUDES_BACKGROUND"))
+        recorded = next((run.quantity for run in runs if run.quantity), Quantity(unit=job.text("UNIT")))
+        pollutant = job.text("POLLUTANT") or recorded.pollutant or pollutant_in(job.text("EMISSION_FIELD"))
+        has_background = job.flag("INCLUDES_BACKGROUND") or recorded.includes_background
+        quantity = Quantity(pollutant, recorded.unit, "hour", has_background)
         settings = shared.learning_settings(job)
         model, training = train_on_runs(runs, settings, quantity, features, job.integer("ROWS"), job.progress(0, 0.95))
         job.note(training.notes)
