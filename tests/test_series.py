@@ -353,7 +353,9 @@ def test_a_running_percentile_equals_numpys(percentile, count, parts):
     assert running.result() == pytest.approx(np.percentile(values, percentile, axis=0), abs=1e-4)
 
 
-def test_summaries_equal_those_of_the_whole_stack_and_never_hold_it(training, monkeypatch):
+@pytest.mark.parametrize("method", ["kernel", "lightgbm"])
+def test_summaries_equal_those_of_the_whole_stack_and_never_hold_it(monkeypatch, method):
+    training = trained(*simulated(24), method=method, trees=5, training_sizes=(20,))
     count, notes, sizes = 30 * 24 + 10, [], []
     columns = simulated(count, seed=2)[2]
     maps = Forecast.of(training.model, table_of(columns)).values(slice(None))
@@ -365,6 +367,7 @@ def test_summaries_equal_those_of_the_whole_stack_and_never_hold_it(training, mo
 
     monkeypatch.setattr(Surrogate, "decode", decode)
     monkeypatch.setattr("airform.algorithms.series.summaries._VALUES_IN_JOB", 5000)
+    monkeypatch.setattr("airform.algorithms.series.summaries._VALUES_IN_LONE_JOB", 5000)
     summaries = Summaries(forecast, Wanted(98, 30, 15), notes)
     expected = {
         "mean": maps.mean(axis=0),

@@ -5,22 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from ..arrays import Floats, Integers, groups_of
 from ..errors import InputError
-from ..progress import Progress, silent
+from ..progress import Progress, silent, stage
 from ..tiling import run_in_order
 from .batches import batches
 from .forecast import Forecast
 from .layout import on_raster
+from .methods.boosting import BoostedMaps
 from .percentiles import RunningPercentile
 
 # A day or a year counts only with three quarters of its hours, as it does for monitors.
 _LEAST_COVER = 0.75
 _LEAST_ROWS_IN_RUN = 240
-_VALUES_IN_JOB = 4_000_000
+_VALUES_IN_JOB = 2_500_000
+_VALUES_IN_LONE_JOB = 24_000_000
 _HOUR = np.timedelta64(1, "h")
 
 
@@ -67,8 +70,17 @@ class Summaries:
         kept = 0 if percentile is None else RunningPercentile(percentile, len(self._forecast), 0).size
         runs = self._runs_of_days(max(kept, _LEAST_ROWS_IN_RUN))
         held = kept + max(sum(map(len, days)) for days in runs)
-        jobs = [partial(self._of_cells, cells, runs) for cells in batches(model.cell_count, _VALUES_IN_JOB // held)]
-        return on_raster(np.hstack(list(run_in_order(jobs, len(jobs), progress))), model.has_value)
+        if isinstance(model.surrogate.method, BoostedMaps):
+            # Trees cost as much for a few cells as for all, so they get a few large blocks, one after the other.
+            blocks = batches(model.cell_count, _VALUES_IN_LONE_JOB // held)
+            shares = pairwise(np.linspace(0, 1, len(blocks) + 1))
+            parts = [
+                self._of_cells(cells, runs, stage(progress, *own)) for cells, own in zip(blocks, shares, strict=True)
+            ]
+        else:
+            jobs = [partial(self._of_cells, cells, runs) for cells in batches(model.cell_count, _VALUES_IN_JOB // held)]
+            parts = list(run_in_order(jobs, len(jobs), progress))
+        return on_raster(np.hstack(parts), model.has_value)
 
     def _require_countable(self) -> None:
         averaging = self._forecast.model.quantity.averaging or "hour"
@@ -94,11 +106,12 @@ class Summaries:
         rows_before = np.cumsum([0, *map(len, self._days[:-1])])
         return [[self._days[day] for day in run] for run in groups_of(rows_before // rows_in_run)]
 
-    def _of_cells(self, cells: slice, runs: list[list[Integers]]) -> Floats:
+    def _of_cells(self, cells: slice, runs: list[list[Integers]], progress: Progress = silent) -> Floats:
         wanted, count, width = self._wanted, len(self._forecast), cells.stop - cells.start
         (total, hours_above, days_above), highest = np.zeros((3, width)), np.full(width, -np.inf)
         percentile = None if wanted.percentile is None else RunningPercentile(wanted.percentile, count, width)
-        for days in runs:
+        for done, days in enumerate(runs):
+            progress(done / len(runs))
             rows = np.concatenate(days)
             values = self._forecast.values(rows, cells)
             np.maximum(highest, values.max(axis=0), out=highest)
