@@ -1,12 +1,14 @@
 """How close predictions come to observations."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
 from .metric_names import METRICS
+
+_CACHED_VALUES = 8192
 
 
 @dataclass(frozen=True)
@@ -44,30 +46,55 @@ def score(observed: Floats, predicted: Floats, fac2_floor: float = 0.0) -> Metri
     >>> metrics.mae, metrics.mrmse, metrics.fac2
     (2.0, 0.0, 1.0)
     """
-    observed, predicted = observed.astype(float), predicted.astype(float)
-    error = predicted - observed
-    mae, mse = _mean(np.abs(error)), _mean(error**2)
-    mean_observed, mean_predicted = _mean(observed), _mean(predicted)
-    scaled_error = _ratio(observed @ predicted, observed @ observed) * observed - predicted
-    counted, non_zero = observed > fac2_floor, observed != 0
+    count, mean_observed = len(observed), _ratio(observed.sum(dtype=float), len(observed))
+    parts = (slice(start, start + _CACHED_VALUES) for start in range(0, max(count, 1), _CACHED_VALUES))
+    sums = _Sums(*np.sum([_Sums.of(observed[at], predicted[at], mean_observed, fac2_floor) for at in parts], axis=0))
+    mae, mse, mean_predicted = (_ratio(total, count) for total in (sums.absolute, sums.squared, sums.predicted))
+    # a - 1, from the errors rather than the values, which would cancel.
+    stretch = _ratio(sums.error_by_observed, sums.spread + count * mean_observed**2)
     return Metrics(
-        count=len(observed),
-        r2=1 - _ratio(mse, _mean((observed - mean_observed) ** 2)),
+        count=count,
+        r2=1 - _ratio(sums.squared, sums.spread),
         mae=mae,
         mse=mse,
         rmse=mse**0.5,
-        mape=100 * _mean(np.abs(error[non_zero] / observed[non_zero])),
+        mape=100 * _ratio(sums.relative, sums.non_zero),
         nmae=_ratio(mae, mean_observed),
-        mrmse=_mean(scaled_error**2) ** 0.5,
-        scaled_bias=_mean(scaled_error),
-        fac2=_mean(((predicted >= observed / 2) & (predicted <= observed * 2))[counted].astype(float)),
+        mrmse=abs(_ratio(sums.squared - stretch * sums.error_by_observed, count)) ** 0.5,
+        scaled_bias=(1 + stretch) * mean_observed - mean_predicted,
+        fac2=_ratio(sums.within_two, sums.above_floor),
         fractional_bias=_ratio(2 * (mean_observed - mean_predicted), mean_observed + mean_predicted),
         nmse=_ratio(mse, mean_observed * mean_predicted),
     )
 
 
-def _mean(values: Floats) -> float:
-    return _ratio(values.sum(), len(values))
+class _Sums(NamedTuple):
+    predicted: float
+    absolute: float
+    squared: float
+    error_by_observed: float
+    spread: float
+    relative: float
+    non_zero: float
+    within_two: float
+    above_floor: float
+
+    @classmethod
+    def of(cls, observed: Floats, predicted: Floats, mean_observed: float, fac2_floor: float) -> "_Sums":
+        observed, predicted = observed.astype(float, copy=False), predicted.astype(float, copy=False)
+        error, deviation, counted = predicted - observed, observed - mean_observed, observed > fac2_floor
+        sums = (
+            predicted.sum(),
+            np.abs(error).sum(),
+            error @ error,
+            error @ observed,
+            deviation @ deviation,
+            np.abs(error / np.where(observed == 0, np.inf, observed)).sum(),
+            np.count_nonzero(observed),
+            np.count_nonzero(counted & (2 * predicted >= observed) & (predicted <= 2 * observed)),
+            np.count_nonzero(counted),
+        )
+        return cls._make(sums)
 
 
 def _ratio(top: Any, bottom: Any) -> float:
