@@ -8,7 +8,7 @@ import shapely
 from airform.algorithms.cleaning.sources import with_assumed_emissions
 from tools.headless import run
 
-from . import cities
+from . import cities, series
 from .files import read_vector, write_vector
 from .harness import shared
 
@@ -124,10 +124,22 @@ def _on_layers(district, folder):
 
 
 def _on_files(folder):
-    plans, formats = shared("plans"), shared("formats")
+    plans, formats, cfd, hourly = map(shared, ("plans", "formats", "cfd_day", "hourly"))
+    day = {"MAPS": str(cfd / "no2_24h.tif"), "TABLE": str(cfd / "wind_derived.csv"), "TIME_FIELD": "hour"}
+    day["PREDICTOR_FIELDS"] = ["speed_ms", "wind_from_deg"]
+    year = {"MAPS": str(hourly / "nox.tif"), "TABLE": str(hourly / "hours.csv"), "TIME_FIELD": "time"}
+    year["PREDICTOR_FIELDS"] = [*series.stations("nox"), *series.WEATHER]
+
+    def made(parameters, name):
+        return run("trainmapseries", **parameters, OUTPUT=str(folder / f"{name}.airform"))["OUTPUT"]
+
     return [
         Case("trainsimulations", "4 runs", {"RUNS": str(plans / "runs_b.csv"), **FIELDS}),
         Case("trainsimulations", "20 runs", {"RUNS": str(plans / "runs_all.csv"), **FIELDS}),
+        Case("trainmapseries", "24 maps", day),
+        Case("trainmapseries", "696 maps of 14,345 cells", year),
+        Case("predictmapseries", "24 maps", {"MODEL": made(day, "day"), "TABLE": day["TABLE"]}),
+        Case("predictmapseries", "696 maps of 14,345 cells", {"MODEL": made(year, "year"), "TABLE": year["TABLE"]}),
         Case("importsimulation", "AERMOD plot file", {"INPUT": str(formats / "aermod" / "GAS2ANN.PLT")}),
         Case(
             "importsimulation",

@@ -314,3 +314,11 @@ def test_undated_cfd_maps_with_no_stations(run, shared):
     )
     assert "Stations: none" in log.text and "no coordinate system" in log.text
     assert list(bands_of(run("predictmapseries", MODEL=model["OUTPUT"], TABLE=table)["OUTPUT"]))[23] == "step 23"
+
+
+def test_a_date_and_an_hour_in_two_fields_are_one_time(run, tmp_path):
+    split = [{**row, "date": row["time"][:10], "time": str(int(row["time"][11:13]))} for row in ROWS]
+    inputs = {"MAPS": write_maps(tmp_path / "maps.tif"), "TIME_FIELD": "time", "PREDICTOR_FIELDS": PREDICTORS}
+    tables = write_rows(tmp_path / "one.csv", ROWS), write_rows(tmp_path / "two.csv", split)
+    one, two = (run("trainmapseries", **inputs, TABLE=table, METHOD="ridge")["CV_RMSE"] for table in tables)
+    assert two == one

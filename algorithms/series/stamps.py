@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
+from ..tables.clocks import clock_in
 from ..tables.table import Table
 from ..tables.times import NO_YEAR, Times, parse_time, period_of
 
@@ -44,9 +45,10 @@ class Stamps:
     @classmethod
     def of_column(cls, table: Table, field: str, hour_ending: bool) -> Stamps:
         texts = table.texts(field)
-        if all(_STEP.fullmatch(text) for text in texts if text):
+        if all(_STEP.fullmatch(text) for text in texts if text) and not table.find("date"):
             return cls.of_steps(np.array([text or "nan" for text in texts], dtype=float))
-        times = table.times(field, hour_ending)
+        clock = clock_in(table, field, hour_ending)
+        times = clock.times if clock else table.times(field, hour_ending)
         table.refuse(field, times < np.datetime64(str(NO_YEAR + 1)), "has no year. Write it as 2024-01-31 13:00.")
         return cls(times, True)
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..learning.libraries import require
+from ..blas import single_threaded_blas
 from ..model import Card, Quantity
 from ..progress import Progress, silent, stage
 from .methods.lesson import Lesson
@@ -64,19 +64,11 @@ class Training:
         ).strip()
 
 
+@single_threaded_blas()
 def train_series(
     study: Study, settings: Settings, quantity: Quantity, terrain: Integers | None = None, progress: Progress = silent
 ) -> Training:
     """`terrain` is a raster of classes. With none, all cells are of one class."""
-    # It brings threadpoolctl. On these small matrices, BLAS's own threads are ten times slower once a core is busy.
-    require("sklearn")
-    with require("threadpoolctl").threadpool_limits(1, "blas"):
-        return _train(study, settings, quantity, terrain, progress)
-
-
-def _train(
-    study: Study, settings: Settings, quantity: Quantity, terrain: Integers | None, progress: Progress
-) -> Training:
     maps, splits = study.maps, splits_of(len(study.maps), settings.training_sizes)
     classes = np.zeros(maps.cell_count, np.int8) if terrain is None else terrain[maps.has_value]
     lesson = Lesson(maps, study.columns, study.fields, classes, settings, partial(progress, 0))

@@ -75,7 +75,7 @@ def from_boosters(boosters: list[Any], lesson: Lesson) -> BoostedMaps:
 def train_boosters(lesson: Lesson) -> list[Any]:
     """One for each class that has cells. All get as many rows, so that the few roads are learnt as well as parks."""
     lightgbm, settings, classes = require("lightgbm"), lesson.settings, groups_of(lesson.terrain)
-    random, coordinates = np.random.default_rng(settings.seed), np.argwhere(lesson.maps.has_value)
+    generator, coordinates = np.random.default_rng(settings.seed), np.argwhere(lesson.maps.has_value)
     parameters = {
         "learning_rate": _LEARNING_RATE,
         "max_depth": _DEPTH,
@@ -90,7 +90,7 @@ def train_boosters(lesson: Lesson) -> list[Any]:
     boosters = []
     for cells in classes:
         pairs = len(lesson) * len(cells)
-        sample = random.choice(pairs, min(pairs, settings.tree_rows // len(classes)), replace=False)
+        sample = generator.choice(pairs, min(pairs, settings.tree_rows // len(classes)), replace=False)
         hour, cell = sample // len(cells), cells[sample % len(cells)]
         inputs = np.hstack([coordinates[cell], lesson.columns[hour]], dtype=np.float32)
         rows = lightgbm.Dataset(inputs, lesson.maps.values[hour, cell])
