@@ -79,7 +79,7 @@ class ComparePage(QWidget):
 
     def _start_from(self, present: dict[str, Any], work: Work) -> None:
         results.remove_from(self._group(), CHANGE_ROLES)
-        plan_a.keep(present, self._inputs.layers(), work)
+        plan_a.keep(present, self._inputs.plan_layers(), work)
         self._start_afresh()
         self.live.setChecked(True)
         # The plans are still the same, unless the user was quicker than the copying.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from qgis.core import QgsCoordinateReferenceSystem
 from qgis.gui import QgsCheckableComboBox, QgsDoubleSpinBox, QgsFileWidget, QgsProjectionSelectionWidget
-from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QEvent, QSignalBlocker, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy
 
@@ -106,6 +106,8 @@ class NumberEditor(QgsDoubleSpinBox):
         value = value if isinstance(value, int | float) else self.clearValue()
         if value != self.value():
             self.setValue(value)
+        # Settles its clear button now. Left until a change of theme, deleting that button crashes Qt.
+        self.changeEvent(QEvent(QEvent.Type.EnabledChange))
 
 
 class TextEditor(QLineEdit):

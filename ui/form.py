@@ -32,14 +32,14 @@ class Form(QObject):
 
     changed = pyqtSignal()
 
-    def __init__(self, parent: QObject, section: str, label_letters: int = _LABEL_LETTERS) -> None:
+    def __init__(self, parent: QWidget, section: str, label_letters: int = _LABEL_LETTERS) -> None:
         super().__init__(parent)
         self._label_letters = label_letters
         self.choices = Choices(section)
         self.editors: dict[str, Any] = {}
         self.field_layers: dict[str, Callable[[], Any]] = {}
         """For text parameters that name a field, the layer to take the fields from."""
-        self.main, self.more = QWidget(), QgsCollapsibleGroupBoxBasic(tr("More"))
+        self.main, self.more = QWidget(parent), QgsCollapsibleGroupBoxBasic(tr("More"), parent)
         # The group box folds only the children that it has at that time, so the rows live in one lasting child.
         more_rows = QWidget()
         column(more_rows, into=self.more, margin=6)

@@ -41,7 +41,6 @@ _LAYERS = {
     "MAPS": (r"hour|archive|series", ()),
 }
 _LEAST_ARCHIVE_BANDS = 8
-_ALWAYS_GUESSED = ("BUILDINGS", "ROADS")
 
 
 def guess_field(parameter: str, names: Sequence[str]) -> str:
@@ -66,7 +65,7 @@ def guess_layer(parameter: str, layers: Sequence[Any], is_required: bool = False
         return is_named + any(guess_field(field, layer.fields().names()) for field in field_parameters)
 
     best = max(layers, key=evidence, default=None)
-    is_only_one = len(layers) == 1 and parameter in _ALWAYS_GUESSED
+    is_only_one = len(layers) == 1 and parameter == "ROADS"
     return best if best is not None and (evidence(best) or is_required or is_only_one) else None
 
 

@@ -17,6 +17,8 @@ from .weather import Weather
 from .widgets import column
 
 PLAN_LAYERS = ("BUILDINGS", "ROADS", "TREES")
+# The panel shows only the mean of the summaries.
+_NOT_FOR_SERIES = ("MODEL", "PERCENTILE", "HOUR_LIMIT", "DAY_LIMIT")
 
 
 class Inputs(QWidget):
@@ -63,10 +65,14 @@ class Inputs(QWidget):
         return self.form.problem(needed) or self.weather.problem()
 
     def layers(self) -> list[Any]:
-        """The chosen ones. The first marks out the data."""
+        """The chosen vector layers and tables."""
         return [value for value in self.form.values().values() if isinstance(value, QgsVectorLayer)]
 
+    def plan_layers(self) -> list[Any]:
+        return [layer for layer in map(self.form.layer, PLAN_LAYERS) if layer is not None]
+
     def outlining_layer(self) -> QgsMapLayer | None:
+        """The one that marks out the data."""
         return next(iter(self.layers() or self.form.values().get("RASTERS", [])), None)
 
     def _ask(self) -> None:
@@ -76,7 +82,7 @@ class Inputs(QWidget):
         for widget in (self.form.main, self.form.more):
             widget.setVisible(facts is not None)
         if facts and facts.is_series:
-            self.form.ask(self.algorithm_id, parameters_of(self.algorithm_id, but=("MODEL",)), is_basic)
+            self.form.ask(self.algorithm_id, parameters_of(self.algorithm_id, but=_NOT_FOR_SERIES), is_basic)
         elif facts:
             subjects, main = questions_for(facts)
             self.form.ask(self.algorithm_id, subjects, lambda definition: definition.name() in main, short_labels())

@@ -38,7 +38,7 @@ class MapPage(QWidget):
         add_row(layout, tr("Layer group"), self.group_name)
         self.every_row = FlagEditor(tr("A map for every row, besides their mean"))
         self.every_row.setToolTip(
-            as_tooltip(tr("The Temporal Controller plays them. A year of hours is a large file."))
+            as_tooltip(tr("Tick their layer, and the Temporal Controller plays them. A year of hours is a large file."))
         )
         self.every_row.clicked.connect(lambda is_ticked: self._choices.set("every_row", is_ticked))
         layout.addRow(self.every_row)
@@ -51,7 +51,7 @@ class MapPage(QWidget):
         inputs.models.changed.connect(self._start_afresh)
 
     def group(self) -> Any:
-        return results.group_named(self.group_name.text().strip() or _DEFAULT_GROUP, self._inputs.layers())
+        return results.group_named(self.group_name.text().strip() or _DEFAULT_GROUP, self._inputs.plan_layers())
 
     def run(self) -> None:
         inputs, facts = self._inputs, self._inputs.facts
@@ -82,10 +82,10 @@ class MapPage(QWidget):
         layer.setCustomProperty(MADE_BY, json.dumps(made_by))
         for role, title in (("trust", tr("Trust")), ("series", tr("A map for every row"))):
             if work.file(f"{role}.tif").exists():
-                results.show_raster(group, role, title, work.file(f"{role}.tif"))
+                results.show_raster(group, role, title, work.file(f"{role}.tif"), is_ticked=False)
             else:
                 results.remove_from(group, [role])
-        results.tick(group, MAP_ROLES, True)
+        results.tick(group, ("concentration", "trust"), True)
         results.tick(group, CHANGE_ROLES, False)
         result_files.drop_unused()
         unit, outside = spread["UNIT"], 1 - in_range[0]["MEAN"] if in_range else 0.0

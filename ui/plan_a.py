@@ -25,8 +25,8 @@ from .inputs import PLAN_LAYERS
 from .project_layers import ROLE, layer_by_id
 from .work import Results, Work
 
-_FIELDS = ("HEIGHT_FIELD", "FLOORS_FIELD", "EMISSION_FIELD")
-"""Those that may differ between the plans."""
+_FIELDS = {"HEIGHT_FIELD": "BUILDINGS", "FLOORS_FIELD": "BUILDINGS", "EMISSION_FIELD": "ROADS"}
+"""Those that may differ between the plans, each with its layer."""
 _OUTLINE = "#46535e"
 _choices = Choices("plan_a")
 
@@ -40,11 +40,13 @@ def kept_layers() -> dict[str, Any]:
 def against(present: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters that compare the present inputs, as plan B, with plan A."""
     values, fields, layers = dict(present), _choices.get("fields", {}), kept_layers()
-    for name in (*layers, *_FIELDS):
-        if name in present:
-            values[f"{name}_B"] = present[name]
-            # A field that was chosen only later is most likely in the copy too.
-            values[name] = layers[name] if name in layers else fields.get(name, present[name])
+    for name in layers.keys() & present.keys():
+        values[name], values[f"{name}_B"] = layers[name], present[name]
+    for name, owner in _FIELDS.items():
+        if name in present and owner in layers:
+            # A field that was first chosen after plan A was kept holds for both, if both have it.
+            is_shared = present[name] in layers[owner].fields().names()
+            values[name], values[f"{name}_B"] = fields.get(name, present[name] if is_shared else None), present[name]
     return values
 
 

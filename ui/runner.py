@@ -14,7 +14,7 @@ from .work import Work
 class Runner(QWidget):
     busy_changed = pyqtSignal(bool)
 
-    def __init__(self) -> None:
+    def __init__(self, ends_with_project: bool = True) -> None:
         super().__init__()
         self._work: Work | None = None
         self._on_success: Callable[[Work], None] | None = None
@@ -26,7 +26,8 @@ class Runner(QWidget):
         self._busy_row = row(self.progress, self.cancel_button)
         column(self._busy_row, self.message, into=self, margin=0)
         self.say("")
-        QgsProject.instance().aboutToBeCleared.connect(self.cancel)
+        if ends_with_project:
+            QgsProject.instance().aboutToBeCleared.connect(self.cancel)
 
     @property
     def is_busy(self) -> bool:

@@ -29,7 +29,7 @@ class TrainingDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("AirForm: train a model"))
         self._choices, self._model = Choices("training"), Path()
-        self.runner, self.advice = Runner(), InstallAdvice()
+        self.runner, self.advice = Runner(ends_with_project=False), InstallAdvice()
         self.steps = QStackedWidget()
         self.steps.addWidget(self._build_questions())
         self.steps.addWidget(self._build_outcome())

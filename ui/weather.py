@@ -21,6 +21,7 @@ class Weather(QWidget):
         super().__init__()
         self.table = Form(self, "weather")
         self.table.ask("airform:predictraster", dict.fromkeys(_TABLE_PARAMETERS, ()), lambda _: True, short_labels())
+        self.table.more.hide()
         self.wind = Wind(self.table.choices)
         self.one_wind, self.from_table = QRadioButton(tr("One wind")), QRadioButton(tr("Weather file"))
         self.from_table.setToolTip(as_tooltip(tr("Hourly weather or a wind rose. The map is the mean over its winds.")))
