@@ -26,28 +26,37 @@ class Stalls:
 
     def __init__(self, user):
         self._user, self._timer, self.rows = user, QTimer(), []
-        self._last, self._longest = time.perf_counter(), 0.0
+        self._restart()
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._beat)
         self._timer.start(BEAT_MS)
 
     def during(self, label, action, least_s=0.0):
         """Gives the time until all is computed and shown."""
-        self._last = start = time.perf_counter()
-        self._longest = 0.0
+        self._restart()
+        start = time.perf_counter()
         action()
         yield from self._user.wait(least_s)
         seconds = time.perf_counter() - start
         yield from self._user.wait(0.4)
-        self.rows.append((label, seconds, self._longest))
+        self.rows.append((label, seconds, *self._longest))
         return seconds
 
     def stop(self):
         self._timer.stop()
 
     def _beat(self):
-        now = time.perf_counter()
-        self._last, self._longest = now, max(self._longest, now - self._last)
+        now = _clocks()
+        self._longest = [max(most, new - old) for most, new, old in zip(self._longest, now, self._last, strict=True)]
+        self._last = now
+
+    def _restart(self):
+        self._last, self._longest = _clocks(), [0.0, 0.0]
+
+
+def _clocks():
+    """The second runs only while the window's thread has a core, so other programs do not affect it."""
+    return time.perf_counter(), time.thread_time()
 
 
 def scenario(user):
@@ -173,11 +182,11 @@ def main():
     with harness.scratch() as folder:
         loading, stalls, refreshes = desktop.play(scenario, folder)
     harness.show("Loading the plugin", ["Plugin", "Seconds"], loading)
-    by_label = {label: [row for row in stalls if row[0] == label] for label, _, _ in stalls}
+    columns = {label: list(zip(*(row[1:] for row in stalls if row[0] == label), strict=True)) for label, *_ in stalls}
     harness.show(
         "The window's longest stall",
-        ["Action", "Takes (s)", "Longest stall (s)"],
-        [(label, median(row[1] for row in rows), max(row[2] for row in rows)) for label, rows in by_label.items()],
+        ["Action", "Takes (s)", "Longest stall (s)", "Longest in the window's own CPU time (s)"],
+        [(label, median(takes), max(gaps), max(own)) for label, (takes, gaps, own) in columns.items()],
     )
     baseline = median(refreshes[0][1])
     harness.show(

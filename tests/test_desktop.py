@@ -1,6 +1,5 @@
 """One designer's visit to the real QGIS desktop, from the built zip in a clean profile."""
 
-import gc
 import hashlib
 import sys
 from pathlib import Path
@@ -9,15 +8,16 @@ import pytest
 from qgis import utils
 from qgis.core import QgsApplication, QgsProject
 from qgis.PyQt.QtCore import QObject
+from qgis.PyQt.QtWidgets import QApplication
 
 from tools import desktop
 
 
 def traces(user):
     """Everything of the plugin that QGIS still holds."""
-    gc.collect()
-    own = [item for item in user.window.findChildren(QObject) if type(item).__module__.startswith("airform")]
-    named = [item for item in user.window.findChildren(QObject) if item.objectName().startswith("AirForm")]
+    items = [*user.window.findChildren(QObject), *QApplication.allWidgets()]
+    own = [item for item in items if type(item).__module__.startswith("airform")]
+    named = [item for item in items if item.objectName().startswith("AirForm")]
     return {
         "objects": sorted({item.objectName() or type(item).__name__ for item in own + named}),
         "menus": sum("Air&Form" in action.text() for action in user.window.menuBar().actions()),
@@ -33,7 +33,22 @@ def digest(folder):
     return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.iterdir()}
 
 
-def visit(user):
+def batch(user, folder):
+    """The sample at two wind speeds, in QGIS's batch dialog. Gives the mean of each map."""
+    import processing
+    from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+
+    values = user.desktop.panel.inputs.values()
+    rows = [values | {"WIND_SPEED": speed, "OUTPUT": f"{folder}/batch{speed}.tif"} for speed in (3, 6)]
+    dialog = BatchAlgorithmDialog(QgsApplication.processingRegistry().createAlgorithmById("airform:predictraster"))
+    dialog.show()
+    dialog.execute(rows)
+    yield lambda: dialog.runButton().isEnabled() and user.is_idle()
+    dialog.close()
+    return [processing.run("airform:describemap", {"INPUT": row["OUTPUT"]})["MEAN"] for row in rows]
+
+
+def visit(user, outputs):
     shipped = Path(sys.modules["airform"].__file__).parent / "resources" / "sample"
     seen = {"plugin": str(shipped), "sample before": digest(shipped)}
     panel = yield from user.open_sample()
@@ -42,6 +57,7 @@ def visit(user):
     yield from user.wait()
     seen["map"] = panel.mapping.figures.shown
     seen["drawn"] = [layer.name() for layer in user.canvas.layers()]
+    seen["batch"] = yield from batch(user, outputs)
 
     panel.turn_to(panel.comparing)
     user.click(panel.comparing.keep_button)
@@ -65,6 +81,8 @@ def visit(user):
     seen["drivers"] = len(panel.explaining.bars.shown)
     seen["agreement"] = user.desktop.side_by_side.agreement.text() or user.desktop.side_by_side.runner.message.text()
     seen["runs"] = len(user.desktop.training.simulations.runs.runs())
+
+    QgsApplication.setUITheme("Night Mapping")
 
     layers = QgsProject.instance().count()
     user.click(user.desktop.training.train_button)
@@ -91,13 +109,19 @@ def visit(user):
 def seen(tmp_path_factory):
     if not desktop.has_screen():
         pytest.skip("needs xvfb-run")
-    return desktop.play(visit, tmp_path_factory.mktemp("desktop"), timeout_s=400)
+    folder = tmp_path_factory.mktemp("desktop")
+    return desktop.play(visit, folder, timeout_s=400, outputs=str(folder))
 
 
 def test_the_sample_is_mapped_with_one_click(seen):
     assert "profiles" in Path(seen["plugin"]).parts
     assert 5 < float(seen["map"]["mean, µg/m³"]) < 30
     assert seen["drawn"] == ["Buildings", "Roads", "Trust", "NOx, wind from 225°"]
+
+
+def test_batch_mode_gives_the_panels_map_and_another(seen):
+    mean = float(seen["map"]["mean, µg/m³"])
+    assert seen["batch"] == pytest.approx([mean, mean / 2], rel=0.01)
 
 
 def test_an_edit_with_the_tools_of_qgis_is_compared_and_never_reaches_the_plugins_files(seen):

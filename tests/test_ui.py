@@ -409,7 +409,7 @@ class TestTraining:
         settle()
         assert dialog.outcome.isVisible(), dialog.runner.message.text()
         assert dialog.outcome.plots.tabText(0)
-        return float(dialog.outcome.figures.shown["held-out R²"])
+        return float(dialog.outcome.figures.shown["held-out R²"].replace("\N{MINUS SIGN}", "-"))
 
     def test_runs_are_put_together_from_the_projects_layers(self, training, panel, street, run):
         for height in (9, 18, 30):
@@ -436,7 +436,6 @@ class TestTraining:
         added(points(*xy, no2=10 + 3 * lights.ravel()[cells]), raster(tmp_path / "a.tif", lights, "lights", cell=100))
         training.kinds.setCurrentIndex(1)
         editors = training.monitors.form.editors
-        pick(editors["BUILDINGS"], "None")
         editors["RASTERS"].setCheckedItems(["lights"])
         assert self.trained(training, panel, "linear regression") > 0.95
         assert [name for name, own in panel.inputs.form.editors.items() if own.isVisible()] == ["RASTERS", "VALUES"]

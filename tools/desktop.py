@@ -61,5 +61,9 @@ def play(scenario: Callable[..., Any], folder: Path, timeout_s: float = 900, **a
     )
     found = json.loads(answer.read_text(encoding="utf-8")) if answer.exists() else {"errors": ["QGIS gave no answer."]}
     if found["errors"] or process.returncode:
-        raise RuntimeError("\n".join([*found["errors"], f"Exit code {process.returncode}", process.stderr[-3000:]]))
+        raise RuntimeError(
+            "\n".join(
+                [*found["errors"], f"Exit code {process.returncode}", process.stdout[:6000], process.stderr[:6000]]
+            )
+        )
     return found["result"]

@@ -22,6 +22,7 @@ class Player:
     def __init__(self, job: dict[str, Any]) -> None:
         self._job, self._errors = job, []
         self._steps, self._awaited = self._play(), None
+        faulthandler.enable(sys.__stderr__, all_threads=False)
         # Also ends a QGIS that waits in a modal dialog, and says where.
         faulthandler.dump_traceback_later(job["timeout_s"], exit=True, file=sys.__stderr__)
         sys.excepthook = lambda *error: self._errors.append("".join(traceback.format_exception(*error)))

@@ -57,7 +57,8 @@ def tour(user: Any, album: str) -> Iterator[Any]:
 def _credit(canvas: Any) -> None:
     label = QLabel("Streets and footprints © OpenStreetMap contributors, ODbL", canvas)
     label.setStyleSheet("color: #55626d; font-size: 10px")
-    label.move(8, canvas.height() - label.sizeHint().height() - 3)
+    label.adjustSize()
+    label.move(26, canvas.height() - label.height() - 3)
     label.show()
 
 

@@ -44,6 +44,8 @@ class User:
         """For that long, and then until no task runs, no comparison is due and the map is drawn."""
         end = time.monotonic() + seconds
         yield lambda: time.monotonic() >= end and self.is_idle()
+        # QGIS hands new layers to the canvas one turn of its event loop later.
+        yield self.is_idle
 
     def is_idle(self) -> bool:
         panel = self.desktop.panel if "airform" in utils.plugins else None
