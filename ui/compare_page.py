@@ -20,7 +20,7 @@ from .widgets import Banner, Figures, Notes, Text, Tone, as_tooltip, button, col
 from .work import Work
 
 # One action of the user can be many edits.
-_SETTLE_MS = 120
+_SETTLE_MS = 50
 _HECTARE_M2 = 10_000
 
 
