@@ -140,7 +140,7 @@ def street(window, tmp_path):
     parks = layer("Polygon", [shapely.box(-40, -40, 40, 40)], name="Parks", area=[1.0])
     buildings = layer("Polygon", BLOCKS, name="Rakennukset", year=[1950.0] * 4, korkeus=[18.0] * 4)
     roads = layer("LineString", [shapely.LineString([(-60, 0), (60, 0)])], name="Net", nox_kg_km_h=[0.5])
-    _, buildings, roads = added(*(saved(own, tmp_path) for own in (parks, buildings, roads)))
+    buildings, roads, _ = added(*(saved(own, tmp_path) for own in (buildings, roads, parks)))
     return SimpleNamespace(buildings=buildings, roads=roads)
 
 
@@ -178,6 +178,11 @@ class TestMapping:
         assert panel.mapping.figures.shown["mean, µg/m³"] == number(float(np.nanmean(truth)))
         order = QgsProject.instance().layerTreeRoot().layerOrder()
         assert order.index(result) > max(order.index(street.buildings), order.index(street.roads))
+
+    def test_the_map_goes_over_a_layer_that_would_hide_it(self, panel):
+        cover = added(layer("Polygon", [shapely.box(-99, -99, 99, 99)], name="District"))
+        result, order = mapped(panel), QgsProject.instance().layerTreeRoot().layerOrder()
+        assert order.index(result) < order.index(cover)
 
     def test_running_again_replaces_only_the_panels_own_layers(self, panel):
         first = mapped(panel)

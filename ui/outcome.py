@@ -36,7 +36,7 @@ class Outcome(QWidget):
         column(self.verdict, self.figures, self.plots, self.notes, into=self, margin=0, stretched=self.plots)
 
     def show_outcome(self, found: dict[str, Any], digest: Digest, notes: list[str]) -> None:
-        self.verdict.say(pretty_unit(found["SUMMARY"]), Tone.WARNING if digest.is_warning else Tone.GOOD)
+        self.verdict.say(pretty_unit(found["SUMMARY"]), Tone.WARNING if digest.is_warning else Tone.NEUTRAL)
         self.figures.show_figures(
             {tr("held-out R²"): number(found["CV_R2"]), tr("held-out RMSE"): number(found["CV_RMSE"])}
         )

@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsLayerTreeGroup, QgsMapLayer, QgsProject, QgsRasterLayer
+from qgis.core import Qgis, QgsLayerTreeGroup, QgsMapLayer, QgsProject, QgsRasterLayer, QgsVectorLayer
 
 from . import result_files
 from .project_layers import ROLE
 
 
 def group_named(name: str, beneath: Sequence[Any]) -> QgsLayerTreeGroup:
-    """A new group goes under the given layers, so that they stay in sight, and over any base map."""
+    """A new group goes under the given layers, so that they stay in sight, but never under one that would hide it."""
     root = QgsProject.instance().layerTreeRoot()
     group: Any = root.findGroup(name)
     if group is None:
-        held = [place for place, node in enumerate(root.children(), 1) if any(_holds(node, layer) for layer in beneath)]
-        group = root.insertGroup(max(held, default=0), name)
+        shown = [_shown_layers(node) for node in root.children()]
+        held = [place + 1 for place, layers in enumerate(shown) if any(layer in beneath for layer in layers)]
+        hiding = [place for place, layers in enumerate(shown) if any(_covers(layer, beneath) for layer in layers)]
+        group = root.insertGroup(min([max(held, default=0), *hiding]), name)
     return group
 
 
@@ -67,5 +69,11 @@ def tick(group: QgsLayerTreeGroup, roles: Sequence[str], is_ticked: bool) -> Non
         group.setItemVisibilityCheckedParentRecursive(True)
 
 
-def _holds(node: Any, layer: Any) -> bool:
-    return node.findLayer(layer) is not None if isinstance(node, QgsLayerTreeGroup) else node.layerId() == layer.id()
+def _shown_layers(node: Any) -> list[Any]:
+    nodes = node.findLayers() if isinstance(node, QgsLayerTreeGroup) else [node]
+    return [own.layer() for own in nodes if own.isVisible() and own.layer() is not None]
+
+
+def _covers(layer: Any, exempt: Sequence[Any]) -> bool:
+    is_solid = not isinstance(layer, QgsVectorLayer) or layer.geometryType() == Qgis.GeometryType.Polygon
+    return is_solid and layer not in exempt and not layer.customProperty(ROLE)
