@@ -25,11 +25,6 @@ def emitting_shapes(sources: Sources) -> tuple[Shapes, Floats]:
     return shapes, emissions[shapes.owner] / np.bincount(shapes.owner, shapes.sizes)[shapes.owner]
 
 
-def total_kg_h(sources: Sources) -> float:
-    shapes, rates = emitting_shapes(sources)
-    return float(shapes.sizes @ rates)
-
-
 def emission_per_cell(sources: Sources, grid: Grid) -> Floats:
     """kg/h in each cell.
 

@@ -75,6 +75,8 @@ def number(
 ) -> Parameter:
     """Optional if it has no default."""
     kind = Qgis.ProcessingNumberParameterType.Integer if whole else Qgis.ProcessingNumberParameterType.Double
+    # Qt's spin box for whole numbers has 32 bits.
+    most = min(most, 2**31 - 1) if whole else most
     definition = QgsProcessingParameterNumber(name, label, kind, default, default is None, least, most)
     definition.setMetadata({"widget_wrapper": {"decimals": 2}})
     return helped(definition, tooltip)

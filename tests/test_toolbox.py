@@ -80,8 +80,6 @@ def test_its_dialog_shows_each_default(algorithm):
                 (None if isinstance(shown, QVariant) else shown) != definition.defaultValue()
             )
             widget.deleteLater()
-    if algorithm.name() == "evaluate" and wrong:
-        pytest.xfail("the maximum of its bands overflows the dialog's spin boxes")
     assert wrong == []
 
 

@@ -41,7 +41,6 @@ _SETTLING_STEPS = 20
 
 @dataclass(frozen=True)
 class Flow:
-    velocities_m_s: Faces
     flows_m3_s: Faces
     centre_velocities_m_s: list[Floats]
     speed_m_s: Floats
@@ -59,7 +58,7 @@ def solve_flow(canopy: Canopy, constants: Constants) -> Flow:
         for axis, share in enumerate(canopy.open_faces)
     ]
     flows: Faces = [velocity * area for velocity, area in zip(velocities, areas_m2, strict=True)]
-    return Flow(velocities, flows, centres, np.sqrt(centres[0] ** 2 + centres[2] ** 2))
+    return Flow(flows, centres, np.sqrt(centres[0] ** 2 + centres[2] ** 2))
 
 
 def _march(velocities: Faces, areas_m2: Faces, canopy: Canopy, constants: Constants) -> Faces:

@@ -56,9 +56,6 @@ class Feature:
 class Family(ABC):
     """Features that share their work. A value depends on the place alone, not on the grid's extent."""
 
-    tile_m = 0.0
-    """The least width of tile that is worth the family's fixed costs."""
-
     @abstractmethod
     def describe(self, name: str) -> Feature | None:
         """The feature of that name, or None if it belongs to another family."""

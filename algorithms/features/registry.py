@@ -35,8 +35,7 @@ def tiles_for(names: Sequence[str], grid: Grid, subdivision: int = 1) -> list[Gr
 
     `subdivision` is how many working cells lie across one cell of the grid.
     """
-    least_m = max((_find(name)[0].tile_m for name in names), default=0.0)
-    working_cells = np.clip(subdivision * grid.cells_for(max(least_m, 3 * reach_m(names))), 384, 1024)
+    working_cells = np.clip(subdivision * grid.cells_for(3 * reach_m(names)), 384, 1024)
     return grid.tiles(max(1, int(working_cells) // subdivision))
 
 

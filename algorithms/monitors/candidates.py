@@ -33,9 +33,8 @@ def candidate_names(scene: Scene, readings: Readings, radii_m: Sequence[float]) 
     if scene.roads is not None:
         names += [f"RD_{radius:g}" for radius in sorted({*radii_m, *_ROAD_RADII_M})] + _of_roads(scene.roads, readings)
     for kind in scene.sources:
-        names += [f"sources_{radius}:{kind}" for radius in _WIDE_RADII_M] + [f"source_distance:{kind}"] * (
-            kind == "points"
-        )
+        names += [f"sources_{radius}:{kind}" for radius in _WIDE_RADII_M]
+        names += [f"source_distance:{kind}"] * (kind == "points")
     if scene.land_cover is not None:
         classes = _commonest(scene.land_cover, shapely.area(scene.land_cover.geometries), _MOST_COVER_CLASSES)
         names += [f"cover_{radius}:{name}" for name in classes for radius in _WIDE_RADII_M]

@@ -79,9 +79,8 @@ def _at_places(names: list[str], scene: Scene, xy: Floats, situation: Situation 
         return np.full((len(xy), len(names)), np.nan)
     place = labels_of(*xy.T)
     places = xy[np.unique(place, return_index=True)[1]]
-    return over_points(partial(_columns_first, names, situation), scene, places, registry.reach_m(names), progress).T[
-        place
-    ]
+    columns = over_points(partial(_columns_first, names, situation), scene, places, registry.reach_m(names), progress)
+    return columns.T[place]
 
 
 def _columns_first(names: list[str], situation: Situation, scene: Scene, xy: Floats) -> Floats:

@@ -78,9 +78,8 @@ def as_columns(training: Training, scene: Scene) -> tuple[dict[str, Floats], Geo
     columns = {"observed": data.target, "held_out": held_out}
     if data.xy is not None and (edges := Edges.of(data.names, scene)):
         columns["edge"] = edges.runs_off(data.xy).astype(float)
-    return columns | dict(zip(data.names, data.features.T, strict=True)), None if data.xy is None else shapely.points(
-        data.xy
-    )
+    columns |= zip(data.names, data.features.T, strict=True)
+    return columns, None if data.xy is None else shapely.points(data.xy)
 
 
 def _informative(names: list[str], features: Floats) -> Mask:
