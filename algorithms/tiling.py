@@ -64,6 +64,12 @@ def run_in_order(
             pool.shutdown(wait=False)
 
 
+def over_slices(work: Callable[[slice], Result], length: int, step: int, progress: Progress = silent) -> list[Result]:
+    """`work` on runs of `step` rows. shapely lets go of the interpreter, so they run side by side."""
+    jobs = [partial(work, slice(start, start + step)) for start in range(0, length, step)]
+    return list(run_in_order(jobs, len(jobs), progress))
+
+
 def over_tiles(
     work: Callable[[Scene, Grid], Result],
     scene: Scene,

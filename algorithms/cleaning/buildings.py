@@ -9,12 +9,13 @@ import shapely
 from ..arrays import Floats, Geometries, Integers, Mask, groups_of
 from ..progress import Progress, silent, stage
 from ..scene import Buildings, Trees
+from ..tiling import over_slices
 from .geometry import POINTS, POLYGONS, parts_of_dimension, repair
 from .heights import HeightRules, complete_heights
 
 # What is left of a covered footprint below this area is rounding, not a building.
 _SLIVER_M2 = 1e-4
-_FOOTPRINTS_BETWEEN_POLLS = 20_000
+_FOOTPRINTS_IN_JOB = 4000
 _CROWN_RADIUS_PER_HEIGHT = 0.3
 _ASSUMED_TREE_M = 10.0
 
@@ -76,10 +77,10 @@ def _picked(cells: Sequence[Any] | None, rows: Integers) -> list[Any] | None:
 
 def _without_overlaps(polygons: Geometries, heights_m: Floats, progress: Progress) -> tuple[Geometries, Mask]:
     tree, remains, trimmed = shapely.STRtree(polygons), polygons.copy(), np.zeros(len(polygons), bool)
-    for start in range(0, len(polygons), _FOOTPRINTS_BETWEEN_POLLS):
-        progress(start / len(polygons))
-        low, high = tree.query(polygons[start : start + _FOOTPRINTS_BETWEEN_POLLS])
-        low += start
+
+    def trim(rows: slice) -> None:
+        low, high = tree.query(polygons[rows])
+        low += rows.start
         yields = (heights_m[high] > heights_m[low]) | ((heights_m[high] == heights_m[low]) & (high < low))
         low, high = low[yields], high[yields]
         meets = shapely.intersects(polygons[low], polygons[high])
@@ -91,4 +92,6 @@ def _without_overlaps(polygons: Geometries, heights_m: Floats, progress: Progres
         ]
         remains[losers] = parts_of_dimension(shapely.difference(polygons[losers], np.array(covers, object)), POLYGONS)
         trimmed[losers] = shapely.area(polygons[losers]) - shapely.area(remains[losers]) > _SLIVER_M2
+
+    over_slices(trim, len(polygons), _FOOTPRINTS_IN_JOB, progress)
     return remains, trimmed

@@ -6,11 +6,12 @@ import shapely
 from ..arrays import Geometries, Integers, Mask
 from ..errors import InputError
 from ..progress import Progress, silent
+from ..tiling import over_slices
 
 POINTS, LINES, POLYGONS = 0, 1, 2
 _KIND_NAMES = ("points", "lines", "polygons")
 _COLLECTION = 7
-_GEOMETRIES_BETWEEN_POLLS = 20_000
+_GEOMETRIES_IN_JOB = 4000
 
 
 def repair(
@@ -21,10 +22,11 @@ def repair(
     found = shapely.get_dimensions(geometries[~shapely.is_empty(geometries)])
     if found.max(initial=-1) >= 0 and dimension not in found and _COLLECTION not in shapely.get_type_id(geometries):
         raise InputError(f"'{layer_name}' holds {_KIND_NAMES[found.max()]}, and {_KIND_NAMES[dimension]} are needed.")
-    for start in range(0, len(geometries), _GEOMETRIES_BETWEEN_POLLS):
-        progress(start / len(geometries))
-        rows = slice(start, start + _GEOMETRIES_BETWEEN_POLLS)
+
+    def mend(rows: slice) -> None:
         invalid[rows] = _mend(geometries[rows])
+
+    over_slices(mend, len(geometries), _GEOMETRIES_IN_JOB, progress)
     geometries = parts_of_dimension(geometries, dimension)
     usable = (shapely.get_dimensions(geometries) == dimension) & ~shapely.is_empty(geometries)
     if repaired := int((invalid & usable).sum()):

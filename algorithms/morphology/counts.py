@@ -16,30 +16,41 @@ from ..spatial.shapes import Areas
 # Growing only points along the walls, not the walls themselves, misses at most this much.
 _SAG_M = 0.08
 _DISCS_AT_ONCE = 150_000
+_SPANS_AT_ONCE = 300_000
 
 
 def height_moments_on(footprints: Areas, heights_m: Floats, grid: Grid, radius_m: float) -> Floats:
     """(4, row, column): count, sum of heights, sum of squared heights, and the greatest height."""
     stride, levels = grid.columns + 1, grid.columns.bit_length()
-    steps = np.zeros((2, grid.rows * stride), complex)
+    steps = np.zeros((3, grid.rows * stride))
     tallest = np.zeros((levels, grid.rows * stride), np.float32)
     level_of = np.log2(np.maximum(np.arange(stride), 1)).astype(np.intp)
-    powers, single = heights_m + 1j * heights_m**2, heights_m.astype(np.float32)
-    for owner, row, start, stop in _grown_spans(footprints, grid, radius_m):
-        first, last = row * stride + start, row * stride + stop
-        for position, sign in ((first, 1), (last, -1)):
-            np.add.at(steps[0], position, complex(sign))
-            np.add.at(steps[1], position, sign * powers[owner])
+    for owner, row, start, stop in _gathered(_grown_spans(footprints, grid, radius_m)):
+        first, last, height = row * stride + start, row * stride + stop, heights_m[owner]
+        for total, weights in zip(steps, (None, height, height * height), strict=True):
+            total += np.bincount(first, weights, len(total)) - np.bincount(last, weights, len(total))
         # A maximum cannot be undone by subtraction. Two runs whose length is a power of two cover any run.
-        level, height = level_of[stop - start], single[owner]
+        level, height = level_of[stop - start], height.astype(np.float32)
         np.maximum.at(tallest.ravel(), level * tallest.shape[1] + first, height)
         np.maximum.at(tallest.ravel(), level * tallest.shape[1] + last - (1 << level), height)
     for level in range(levels - 1, 0, -1):
         half = 1 << (level - 1)
         np.maximum(tallest[level - 1], tallest[level], out=tallest[level - 1])
         np.maximum(tallest[level - 1, half:], tallest[level, :-half], out=tallest[level - 1, half:])
-    count, sums = np.cumsum(steps.reshape(2, grid.rows, stride), axis=2)
-    return np.stack([count.real, sums.real, sums.imag, tallest[0].reshape(grid.rows, stride)])[:, :, :-1]
+    sums = np.cumsum(steps.reshape(3, grid.rows, stride), axis=2)
+    return np.stack([*sums, tallest[0].reshape(grid.rows, stride)])[:, :, :-1]
+
+
+def _gathered(batches: Iterator[Spans]) -> Iterator[Spans]:
+    """In batches that are worth a bincount. Unlike np.add.at, it lets other threads run."""
+    waiting: list[Spans] = []
+    for spans in batches:
+        waiting.append(spans)
+        if sum(len(part.row) for part in waiting) >= _SPANS_AT_ONCE:
+            yield Spans._make(map(np.concatenate, zip(*waiting, strict=True)))
+            waiting = []
+    if waiting:
+        yield Spans._make(map(np.concatenate, zip(*waiting, strict=True)))
 
 
 def _grown_spans(footprints: Areas, grid: Grid, radius_m: float) -> Iterator[Spans]:

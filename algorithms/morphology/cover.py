@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from ..arrays import Floats, Geometries, widened
 from ..grid import Grid
-from ..rasterize import line_segments, paint, polygon_edges, sum_points
+from ..rasterize import line_segments, paint, polygon_edges
 from ..scene import Layer
 from ..spatial.circles import interpolate_points
 from ..spatial.shapes import Lines
@@ -19,6 +19,8 @@ WIDEST_GAP_M = 500.0
 """A park or river up to this wide counts as mapped. A wider gap counts as missing data."""
 _FINEST_CELL_M = 10.0
 _MOST_CELLS_ACROSS = 700
+_SMALL_FOOTPRINT_M = 50.0
+_FOOTPRINTS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +36,11 @@ class Cover:
             return cls(Grid(0, 0, 1, 1, 1), np.zeros((1, 1)))
         grid = _grid_for(layer, WIDEST_GAP_M)
         if shapely.get_dimensions(layer.geometries[0]) == 2:
-            corners = shapely.get_coordinates(layer.geometries)
-            occupied = (
-                paint(layer.edges, np.ones(len(layer)), grid) + sum_points(corners, np.ones(len(corners)), grid)
-            ) > 0
+            # Closing the gaps fills in a small footprint from its corners.
+            large = layer.geometries[(layer.boxes[:, 2:] - layer.boxes[:, :2]).max(axis=1) > _SMALL_FOOTPRINT_M]
+            occupied = paint(polygon_edges(large), np.ones(len(large)), grid) > 0
+            for part in np.array_split(layer.geometries, len(layer) // _FOOTPRINTS_AT_ONCE + 1):
+                occupied[grid.locate(shapely.get_coordinates(part))[:2]] = True
         else:
             lines = Lines(line_segments(layer.geometries))
             occupied = lines.deposit(np.ones((1, len(lines.owner))), grid)[0] > 0

@@ -88,13 +88,13 @@ class Survey:
         return self._values(AtPoints(scene, xy, self.radii_m))
 
     def _on_tile(self, scene: Scene, tile: Grid) -> Floats:
-        return self._values(OnGrid(scene, tile, self.radii_m)).astype(np.float32)
+        return self._values(OnGrid(scene, tile, self.radii_m), np.float32)
 
     def _within(self, scene: Scene, zones: Geometries) -> Floats:
         return self._values(InZones(scene.within(widened(Layer(zones).bounds, 1)), zones))
 
-    def _values(self, morphology: Morphology) -> Floats:
-        values = np.stack([morphology.indicator(name, self.winds) for name in self.indicators], axis=1)
+    def _values(self, morphology: Morphology, precision: type = float) -> Floats:
+        values = np.stack([morphology.indicator(name, self.winds).astype(precision) for name in self.indicators], 1)
         return values.reshape(-1, *values.shape[2:])
 
     def _flags(self, covers: Sequence[Cover], xy: Floats) -> Floats:
