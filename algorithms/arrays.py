@@ -20,8 +20,10 @@ def ragged_range(counts: Integers) -> tuple[Integers, Integers]:
     >>> [part.tolist() for part in ragged_range(np.array([2, 0, 3]))]
     [[0, 0, 2, 2, 2], [0, 1, 0, 1, 2]]
     """
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
+    # Not np.repeat, which keeps the other threads waiting.
+    ends, total = np.cumsum(counts), int(counts.sum())
+    owner = np.cumsum(np.bincount(ends, minlength=total + 1)[:total])
+    return owner, np.arange(total) - (ends - counts)[owner]
 
 
 def as_complex(xy: Floats) -> Complexes:

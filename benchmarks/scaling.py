@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import shapely
 
+from airform.algorithms.dispersion.street import forget_solves
 from tools import headless
 
 from . import cases
@@ -46,6 +47,7 @@ def metropolis(folder):
 
 def job(algorithm, parameters, width_m, height_m, threads):
     os.environ["AIRFORM_THREADS"] = str(threads)
+    forget_solves()
     headless.run(algorithm, **parameters, EXTENT=f"0,{width_m},0,{height_m} [EPSG:{cases.TOKYO_EPSG}]")
 
 
@@ -66,7 +68,7 @@ def main():
             first = None
             for sides, threads in ((small, 2), (large, 2), (large if cell_m == 10 else small, 1)):
                 work = partial(job, algorithm, {**parameters, "OUTPUT": folder / "out.tif"}, *sides, threads)
-                result = measured(work, warm_up)
+                result = measured(work, warm_up, 2 if sides is small else 1)
                 first = first or result
                 cells = np.prod(sides) / cell_m**2
                 rows.append(
