@@ -45,3 +45,4 @@ bench: env
 accuracy: env
 	$(RUN) python -m benchmarks.plans
 	$(RUN) python -m benchmarks.monitors
+	$(RUN) python -m benchmarks.series accuracy archives

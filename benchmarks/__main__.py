@@ -4,4 +4,5 @@ import subprocess
 import sys
 
 for name in sys.argv[1:] or ("toolbox", "kernels", "scaling", "series", "interface"):
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+    parts = ["speed"] if name == "series" else []
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *parts], check=True)
