@@ -94,7 +94,8 @@ class Survey:
         return self._values(InZones(scene.within(widened(Layer(zones).bounds, 1)), zones))
 
     def _values(self, morphology: Morphology, precision: type = float) -> Floats:
-        values = np.stack([morphology.indicator(name, self.winds).astype(precision) for name in self.indicators], 1)
+        parts: list[Floats] = [morphology.indicator(name, self.winds).astype(precision) for name in self.indicators]
+        values = np.stack(parts, axis=1)
         return values.reshape(-1, *values.shape[2:])
 
     def _flags(self, covers: Sequence[Cover], xy: Floats) -> Floats:
