@@ -60,8 +60,10 @@ def write_summaries(job: Job, parameter: str, forecast: Forecast, summaries: Sum
 def _played(colours: styles.Style, starts: Times, ends: Times) -> styles.Style:
     def dress(layer: Any) -> None:
         colours(layer)
+        delay_s = int(_touching_ranges_overlap())
         ranges = (
-            QgsDateTimeRange(_clock(start), _clock(end), True, False) for start, end in zip(starts, ends, strict=True)
+            QgsDateTimeRange(_clock(start).addSecs(delay_s), _clock(end), True, False)
+            for start, end in zip(starts, ends, strict=True)
         )
         temporal = layer.temporalProperties()
         temporal.setMode(Qgis.RasterTemporalMode.FixedRangePerBand)
@@ -69,6 +71,13 @@ def _played(colours: styles.Style, starts: Times, ends: Times) -> styles.Style:
         temporal.setIsActive(True)
 
     return dress
+
+
+def _touching_ranges_overlap() -> bool:
+    """In QGIS 3.40 they do, and a frame would show the next band if that began just as the frame ends."""
+    start = _clock(np.datetime64("2000-01-01T00", "s"))
+    first, second = (QgsDateTimeRange(start.addSecs(step), start.addSecs(step + 60), True, False) for step in (0, 60))
+    return first.overlaps(second) or second.overlaps(first)
 
 
 def _clock(time: np.datetime64) -> QDateTime:
