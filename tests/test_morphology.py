@@ -122,6 +122,14 @@ def test_heights_from_floors_or_a_surface_model(run, tmp_path):
     assert [columns_of(run("morphologypoints", **site, **own)["OUTPUT"])["AH_50"] for own in sources] == [[12], [18]]
 
 
+def test_floors_that_nobody_chose_only_fill_missing_heights(run):
+    blocks = layer("Polygon", [shapely.box(0, 0, 10, 10), shapely.box(500, 0, 510, 10)], h=[30, None], levels=[2, 4])
+    result = run("morphologypoints", INPUT=points((5, 5), (505, 5)), BUILDINGS=blocks, HEIGHT_FIELD="h", RADII="50")
+    rows = columns_of(result["OUTPUT"])
+    assert rows["AH_50"] == [30, 12]
+    assert 100 * np.divide(rows["PR_50"], rows["BD_50"]) == pytest.approx([10, 4])
+
+
 def test_the_raster_names_its_bands_and_flags_the_edge(run):
     buildings = layer(
         "Polygon",

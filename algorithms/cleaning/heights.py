@@ -29,6 +29,8 @@ class HeightRules:
     """The height to assume when no feature at all has one."""
     surface: Raster | None = None
     terrain: Raster | None = None
+    floors_only_fill: bool = False
+    """For floors that nobody chose: they stand in for missing heights, and change nothing else."""
 
 
 def complete_heights(
@@ -42,6 +44,8 @@ def complete_heights(
     """Heights and floors: from the height, else the surface model, else the floors, else the nearest neighbours."""
     heights_m = _parsed(heights, rules.unit_m, _TALLEST_M, len(polygons))
     floor_counts = _parsed(floors, 1.0, _MOST_FLOORS, len(polygons))
+    if rules.floors_only_fill:
+        floor_counts[np.isfinite(heights_m)] = np.nan
 
     def fill(estimates: Floats, source: str) -> None:
         gaps = np.isnan(heights_m) & np.isfinite(estimates)

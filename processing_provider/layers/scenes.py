@@ -193,14 +193,15 @@ class SceneReader:
             job.notes += [
                 f"'{vector.name}': no field was chosen for the heights, so '{name}' is used." for name in fields if name
             ]
+        spare_floors = vector.find(*FLOORS_NAMES) if fields[0] and not fields[1] else ""
+        fields = fields[0], fields[1] or spare_floors
         table, footprints = vector.read(self.frame, fields, window)
         heights, floors = (table.cells(name) if name else None for name in fields)
         if not self.needs_heights:
             heights = np.ones(len(table)).tolist()
         unit_m = HEIGHT_UNITS_M[job.choice("HEIGHT_UNIT")]
-        rules = HeightRules(
-            unit_m, job.number("STOREY_HEIGHT"), job.optional_number("ASSUMED_HEIGHT"), surface, terrain
-        )
+        storey_m, assumed_m = job.number("STOREY_HEIGHT"), job.optional_number("ASSUMED_HEIGHT")
+        rules = HeightRules(unit_m, storey_m, assumed_m, surface, terrain, floors_only_fill=bool(spare_floors))
         return clean_buildings(footprints, heights, floors, rules, vector.name, job.notes, job.progress(0, 0))
 
     def _roads(self, window: Bounds | None) -> Sources | None:
