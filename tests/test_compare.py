@@ -43,6 +43,17 @@ def test_a_small_edit_is_computed_only_where_it_reaches(run):
     assert np.nansum(np.abs(part)) == pytest.approx(np.nansum(np.abs(change)), rel=1e-4)
 
 
+@pytest.mark.parametrize("wind", [270, 255])
+def test_an_edited_road_is_followed_to_the_end_of_its_plume(run, wind):
+    lanes = [shapely.LineString([(x, -20), (x, 0)]) for x in (130, 1400)]
+    before, after = ({**street(), "ROADS": layer("LineString", lanes, e=[first, 0.1])} for first in (0.1, 5.0))
+    area = {**AREA, "EXTENT": extent(0, -400, 1500, 400), "CELL_SIZE": 2, "WIND_DIRECTION": wind}
+    first, second = (band_of(run("predictraster", **plan, **area)["OUTPUT"]) for plan in (before, after))
+    change = band_of(run("compareplans", **before, ROADS_B=after["ROADS"], **area)["OUTPUT"])
+    assert np.nanmax(change[:, 420:450]) > 0.01
+    assert np.allclose(change, second - first, rtol=1e-4, atol=1e-5, equal_nan=True)
+
+
 def test_less_traffic_is_better_and_owes_nothing_to_form(run):
     result, bands, verdict = compare(run, {"ROADS": street(emission=0.25)["ROADS"]})
     assert result["MEAN_B"] == pytest.approx(result["MEAN_A"] / 2, rel=1e-4)

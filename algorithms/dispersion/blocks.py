@@ -34,7 +34,9 @@ _HALF_M = (_STRIDE_M + _BLEND_M) / 2
 _ACROSS_WINDOW_M = math.hypot(2 * _HALF_M + _UPWIND_MARGIN_M, 2 * _HALF_M + _MARGIN_M)
 """From a place in a block to the farthest corner of its window."""
 
-REACH_M = max(ROAD_REACH_M, _ACROSS_WINDOW_M) + 2.5 * DISTANT_CELL_M
+_SMEAR_M = 2.5 * DISTANT_CELL_M
+"""How much farther the coarse cells of the distant plumes can carry a road's effect."""
+REACH_M = max(ROAD_REACH_M, _ACROSS_WINDOW_M) + _SMEAR_M
 
 # Tiles run on threads, and so do the blocks of each tile. This keeps memory from growing with the product.
 _solving = BoundedSemaphore(thread_count())
@@ -63,15 +65,15 @@ def read_at(readings: Sequence[Reading], scene: Scene, xy: Floats, wind_from_deg
 
 
 def reached_by(edits: Edits, grid: Grid, wind_from_deg: float) -> Mask:
-    """The cells of the blocks whose windows hold an edit, or lie in the plume of an edited road."""
-    window = np.array(_window_of(np.zeros(2)).bounds)
-    with_plumes = window + ROAD_REACH_M * np.array([-PLUME_SPREAD, 0, PLUME_SPREAD, 1])
-    spans = []
-    for geometries, seen in ((edits.form, window), (edits.roads, with_plumes)):
-        boxes = shapely.bounds(shapely.transform(geometries, partial(turned, wind_from_deg=wind_from_deg)))
-        first, last = np.ceil((boxes[:, :2] - seen[2:]) / _STRIDE_M), np.floor((boxes[:, 2:] - seen[:2]) / _STRIDE_M)
-        spans.append(np.hstack([first * _STRIDE_M - _HALF_M, last * _STRIDE_M + _HALF_M]))
-    held = shapely.box(*np.unique(np.vstack(spans), axis=0).T)
+    """The cells of the blocks whose windows hold an edit, and those in the plume of an edited road."""
+    window, turn = np.array(_window_of(np.zeros(2)).bounds), partial(turned, wind_from_deg=wind_from_deg)
+    form, roads = (shapely.bounds(shapely.transform(geometries, turn)) for geometries in (edits.form, edits.roads))
+    boxes = np.vstack([form, roads])
+    first, last = np.ceil((boxes[:, :2] - window[2:]) / _STRIDE_M), np.floor((boxes[:, 2:] - window[:2]) / _STRIDE_M)
+    blocks = np.unique(np.hstack([first * _STRIDE_M - _HALF_M, last * _STRIDE_M + _HALF_M]), axis=0)
+    plumes = roads + ROAD_REACH_M * np.array([-PLUME_SPREAD, -1, PLUME_SPREAD, 0]) + _SMEAR_M * np.array([-1, -1, 1, 1])
+    # Joined first, or each overlap would be painted cell by cell.
+    held = np.array([shapely.union_all(shapely.box(*np.vstack([blocks, plumes]).T))])
     edges = polygon_edges(shapely.transform(held, partial(turned, wind_from_deg=-wind_from_deg)))
     return paint(edges, np.ones(len(held), np.float32), grid) > 0
 
