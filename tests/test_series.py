@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from airform.algorithms.errors import CancelledError, InputError, LimitError
 from airform.algorithms.model import Quantity
 from airform.algorithms.series.components import principal_components
+from airform.algorithms.series.fields import Fields
 from airform.algorithms.series.forecast import Forecast
 from airform.algorithms.series.layout import Layout
 from airform.algorithms.series.methods.boosting import from_boosters, train_boosters
@@ -396,3 +397,14 @@ def test_a_daily_model_counts_days_but_not_hours():
     assert np.nanmax(Summaries(forecast, Wanted(day_limit=0.0), []).rasters()[2]) == 12
     with pytest.raises(InputError, match="cannot count hours"):
         Summaries(forecast, Wanted(hour_limit=50), [])
+
+
+@pytest.mark.parametrize("trained_on", ["wind_speed", "wind_speed (km/h)"])
+def test_wind_speed_in_another_unit_is_read_as_metres_per_second(trained_on):
+    speeds_m_s, directions = np.array([0.2, 2.0, 5.0]), [90, 180, 270]
+    in_km_h = table_of({"wind_speed (km/h)": speeds_m_s * 3.6, "wind_direction": directions})
+    in_m_s = table_of({"wind_speed": speeds_m_s, "wind_direction": directions})
+    table = in_m_s if trained_on == "wind_speed" else in_km_h
+    readings = Fields.choose(table, list(table.columns), "", "", False, False).readings(in_km_h)
+    assert readings[:, 0] == pytest.approx(speeds_m_s)
+    assert readings[0, 1:].tolist() == [0, 0], "a calm has no direction"

@@ -103,6 +103,8 @@ class Fields:
             table.notes.append(f"'{table.name}' has no field for {listed(absent)}, so they count as missing.")
             table = replace(table, columns={**table.columns, **dict.fromkeys(absent, [None] * len(table))})
         columns = {name: table.numbers(name) for name in self.names}
+        if self.speed:
+            columns[self.speed] = columns[self.speed] * table.speed_unit_m_s(self.speed)
         if not self.direction:
             return np.column_stack(list(columns.values()))
         angle = np.radians(table.directions(self.direction))
