@@ -34,15 +34,12 @@ def upstream_share(probe: Probe, distance_m: float) -> Floats:
 
 
 def nearby_speed_m_s(probe: Probe, scale_m: float) -> Floats:
-    """The mean over the open ground around."""
-    is_open, speed = probe.solution.street.open_share, probe.solution.street.speed_m_s
-    return probe.cells(_smoothed(speed * is_open, scale_m) / (_smoothed(is_open, scale_m) + 1e-4))
+    return _mean_over_open_ground(probe, probe.solution.street.speed_m_s, scale_m)
 
 
 def nearby_ug_m3(probe: Probe, scale_m: float) -> Floats:
     """The mean over the open ground around, and at least a little of the value on the spot."""
-    is_open, near = probe.solution.street.open_share, probe.solution.street.near_ug_m3
-    around = probe.cells(_smoothed(near * is_open, scale_m) / (_smoothed(is_open, scale_m) + 1e-4))
+    around = _mean_over_open_ground(probe, probe.solution.street.near_ug_m3, scale_m)
     return around + _OWN_SHARE * probe.concentration_ug_m3
 
 
@@ -60,6 +57,11 @@ def mean_height_m(probe: Probe, scale_m: float) -> Floats:
     """Open ground counts as zero."""
     heights_m = coarsened(probe.solution.ground.heights_m, SUBCELLS)
     return probe.cells(_smoothed(heights_m, scale_m))
+
+
+def _mean_over_open_ground(probe: Probe, layer: Floats, scale_m: float) -> Floats:
+    is_open = probe.solution.street.open_share
+    return probe.cells(_smoothed(layer * is_open, scale_m) / (_smoothed(is_open, scale_m) + 1e-4))
 
 
 def _smoothed(layer: Floats, scale_m: float) -> Floats:
