@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, group_means
 from ..assessment.metrics import Metrics, score
 from ..blas import single_threaded_blas
 from ..errors import InputError
@@ -59,7 +59,7 @@ class Training:
             return None
         site = labels_of(self.data.sites[self.tested])
         sides = self.data.target[self.tested], self.held_out
-        means = [np.bincount(site, values) / np.bincount(site) for values in sides]
+        means = [group_means(site, values) for values in sides]
         return score(means[0], means[1]) if len(site) >= 2 * len(means[0]) else None
 
     @property
