@@ -101,7 +101,8 @@ class Exposure(Algorithm):
                     f"{name}: {last.people_unmapped:,.0f} people are left out, as the map has no value near them."
                 )
         report = ExposureReport(results, limits, quantity)
-        layers.write_table(job, "OUTPUT", {name: [row[name] for row in report.rows] for name in report.rows[0]})
+        rows = report.rows
+        layers.write_table(job, "OUTPUT", {name: [row[name] for row in rows] for name in rows[0]})
         xy, names = inputs.receptor_places()
         values = {name: at_receptors(band, xy) + background for name, band in maps.items()}
         if inputs.receptors and job.given("AT_RECEPTORS"):
