@@ -26,6 +26,11 @@ def ragged_range(counts: Integers) -> tuple[Integers, Integers]:
     return owner, np.arange(total) - (ends - counts)[owner]
 
 
+def batches(count: int, length: int) -> list[slice]:
+    """Slices that cover `count` items, each of at most `length` and at least one."""
+    return [slice(start, min(start + max(1, length), count)) for start in range(0, count, max(1, length))]
+
+
 def as_complex(xy: Floats) -> Complexes:
     """x + iy. Turning and comparing directions is then one product."""
     return np.ascontiguousarray(xy, dtype=float).view(np.complex128)[:, 0]

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from .arrays import Floats, bounds_of, compact_groups, widened
+from .arrays import Floats, batches, bounds_of, compact_groups, widened
 from .blas import single_threaded_blas
 from .grid import Grid
 from .progress import Progress, Watch, checkpoint, silent
@@ -66,7 +66,7 @@ def run_in_order(
 
 def over_slices(work: Callable[[slice], Result], length: int, step: int, progress: Progress = silent) -> list[Result]:
     """`work` on runs of `step` rows. shapely lets go of the interpreter, so they run side by side."""
-    jobs = [partial(work, slice(start, start + step)) for start in range(0, length, step)]
+    jobs = [partial(work, rows) for rows in batches(length, step)]
     return list(run_in_order(jobs, len(jobs), progress))
 
 

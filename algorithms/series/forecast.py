@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Floats, Integers, Mask, batches
 from ..errors import InputError
 from ..limits import require_at_most
 from ..progress import Progress, silent
 from ..tables.table import Table
 from ..tables.times import TIME_NAMES, Times
-from .batches import batches
 from .fields import listed
 from .layout import on_raster
 from .model import SeriesModel

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, groups_of
+from ..arrays import Floats, Integers, Mask, batches, groups_of
 from ..learning.forms import kernel, squared_distances
 from ..modelfile import check
-from .batches import batches
 from .sizes import spread_of, usual_of
 
 _LEAST_READINGS = 5

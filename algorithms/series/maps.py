@@ -8,11 +8,10 @@ from functools import cached_property, partial, reduce
 
 import numpy as np
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Mask, batches
 from ..errors import InputError
 from ..tables.numbers import MISSING_CODES
 from ..tiling import run_in_order
-from .batches import batches
 
 Poll = Callable[[], None]
 """Raises `CancelledError` if the user has cancelled."""

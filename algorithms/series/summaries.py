@@ -9,11 +9,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats, Integers, groups_of
+from ..arrays import Floats, Integers, batches, groups_of
 from ..errors import InputError
 from ..progress import Progress, silent, stage
 from ..tiling import run_in_order
-from .batches import batches
 from .forecast import Forecast
 from .layout import on_raster
 from .methods.boosting import BoostedMaps

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Mask, batches
 from ..errors import InputError
 from ..tiling import run_in_order
-from .batches import batches
 from .maps import Maps
 from .methods.lesson import Lesson
 from .surrogate import Surrogate

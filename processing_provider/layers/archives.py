@@ -11,10 +11,9 @@ from osgeo import gdal
 from qgis.core import QgsProviderRegistry, QgsRasterLayer
 from qgis.PyQt.QtCore import QFileInfo
 
-from ...algorithms.arrays import Bounds, Floats, Integers
+from ...algorithms.arrays import Bounds, Floats, Integers, batches
 from ...algorithms.errors import InputError
 from ...algorithms.progress import Progress
-from ...algorithms.series.batches import batches
 from ...algorithms.series.layout import Layout
 from ...algorithms.series.netcdf import Variable, is_same_unit
 from ...algorithms.series.stamps import Stamps

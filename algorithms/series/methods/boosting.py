@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, Integers, groups_of
+from ...arrays import Floats, Integers, batches, groups_of
 from ...learning.libraries import from_lightgbm, require
 from ...learning.trees import TreeEnsemble
 from ...modelfile import check
 from ...tiling import thread_count
-from ..batches import batches
 from ..settings import TERRAIN_CLASSES
 from .lesson import Lesson
 from .rectangles import Rectangles
