@@ -14,7 +14,7 @@ from ..limits import require_at_most
 from ..modelfile import check
 from ..pollutants import pollutant_in
 from ..tables.table import Table
-from ..tables.times import day_of_year, hour_of_day, is_weekend
+from ..tables.times import calendar_of
 from ..wind_rose import CALM_M_S, DIRECTION_NAMES, SPEED_NAMES
 from .stamps import Stamps
 
@@ -117,9 +117,7 @@ class Fields:
         if not self.is_dated:
             return readings
         times = stamps.times if stamps.is_dated else np.full(len(stamps), "NaT", "datetime64[s]")
-        turns = hour_of_day(times) / 24, day_of_year(times) / 365.25
-        circles = [side(2 * np.pi * turn) for turn in turns for side in (np.sin, np.cos)]
-        return np.column_stack([readings, *circles, np.where(np.isnat(times), np.nan, is_weekend(times))])
+        return np.column_stack([readings, *calendar_of(times).values()])
 
     def missing(self, columns: Floats) -> Mask:
         """(row, field of `read`)."""

@@ -130,10 +130,18 @@ def hour_of_day(times: Times) -> NDArray[np.float64]:
     return (times - times.astype("datetime64[D]")) / np.timedelta64(1, "h")
 
 
-def day_of_year(times: Times) -> NDArray[np.float64]:
-    """0 at the start of 1 January."""
-    return (times - times.astype("datetime64[Y]")) / np.timedelta64(1, "D")
+def calendar_of(times: Times) -> dict[str, NDArray[np.float64]]:
+    """The hour and the season as circles, and the weekend. Stored models rely on these names, values and their order.
 
-
-def is_weekend(times: Times) -> NDArray[np.bool_]:
-    return ~np.is_busday(times.astype("datetime64[D]"))
+    >>> {name: round(value.item(), 2) for name, value in calendar_of(np.array(["2022-01-01T06"], "M8[s]")).items()}
+    {'hour_sine': 1.0, 'hour_cosine': 0.0, 'season_sine': 0.0, 'season_cosine': 1.0, 'weekend': 1.0}
+    """
+    day_of_year = (times - times.astype("datetime64[Y]")) / np.timedelta64(1, "D")
+    hour, season = 2 * np.pi * (hour_of_day(times) / 24), 2 * np.pi * (day_of_year / 365.25)
+    return {
+        "hour_sine": np.sin(hour),
+        "hour_cosine": np.cos(hour),
+        "season_sine": np.sin(season),
+        "season_cosine": np.cos(season),
+        "weekend": np.where(np.isnat(times), np.nan, ~np.is_busday(times.astype("datetime64[D]"))),
+    }

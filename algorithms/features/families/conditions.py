@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...scene import Scene
-from ...tables.times import day_of_year, hour_of_day, is_weekend
+from ...tables.times import calendar_of
 from ...weather import Situation
 from ..feature import Feature, Need, PointFamily
 
@@ -39,17 +39,14 @@ class Conditions(PointFamily):
 
 def condition(name: str, xy: Any, wind_from_deg: Any, wind_speed_m_s: Any, times: Any) -> Floats:
     """For one situation, or for arrays with an entry a row. A wind with no direction leans neither way."""
-    match name.partition("_"):
-        case "wind", _, "speed":
+    match name:
+        case "wind_speed":
             return np.asarray(wind_speed_m_s, dtype=float)
-        case "wind", _, side:
-            return np.nan_to_num((np.sin if side == "east" else np.cos)(np.radians(wind_from_deg)))
-        case "hour" | "season" as cycle, _, wave:
-            turns = hour_of_day(times) / 24 if cycle == "hour" else day_of_year(times) / 365.25
-            return (np.sin if wave == "sine" else np.cos)(2 * np.pi * turns)
-        case "weekend", _, _:
-            return is_weekend(times).astype(float)
-    return xy[:, "xy".index(name)]
+        case "wind_east" | "wind_north":
+            return np.nan_to_num((np.sin if name == "wind_east" else np.cos)(np.radians(wind_from_deg)))
+        case "x" | "y":
+            return xy[:, "xy".index(name)]
+    return calendar_of(times)[name]
 
 
 FAMILY = Conditions()
