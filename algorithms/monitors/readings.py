@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
@@ -18,10 +19,9 @@ from ..learning.dataset import labels_of
 from ..tables.locations import EASTING_NAMES, LATITUDE_NAMES, LONGITUDE_NAMES, NORTHING_NAMES
 from ..tables.numbers import is_missing, parse_number
 from ..tables.table import Table, is_called, simplified
-from ..tables.times import Times, period_of
+from ..tables.times import PERIODS, Times, period_ends, period_name, period_of
 from ..wind_rose import CALM_M_S, DIRECTION_NAMES, SPEED_NAMES
 
-PERIODS = {"hour": "h", "day": "D", "month": "M", "year": "Y"}
 _MOST_CATEGORIES = 30
 _NOT_PREDICTORS = (
     *("fid", "id", "no", "objectid", "index", "site", "station", "year", "month", "day", "hour", "minute"),
@@ -49,8 +49,7 @@ class Readings:
     @property
     def averaging(self) -> str:
         """The period that one row stands for, as far as the times tell."""
-        unit = period_of(self.times) if self.times is not None else "Y"
-        return next((name for name, own in PERIODS.items() if own == unit), "hour")
+        return "year" if self.times is None else period_name(period_of(self.times))
 
     def take(self, rows: Integers | Mask) -> Readings:
         parts = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "values"}
@@ -118,7 +117,7 @@ def read_measured(
     return replace(readings, sites=site_labels(readings.xy, names))
 
 
-def site_labels(xy: Floats | None, names: Any) -> Integers | None:
+def site_labels(xy: Floats | None, names: NDArray[np.str_] | None) -> Integers | None:
     """Rows are one site if they share a name or a location."""
     places = None if xy is None else labels_of(*np.round(xy / _SAME_PLACE_M).T)
     if names is None or places is None:
@@ -134,17 +133,13 @@ def aggregated(readings: Readings, period: str, completeness: float, notes: list
     """Means for each site and period that has at least the share `completeness` of its readings."""
     if readings.times is None:
         raise InputError(f"Averaging to a {period} needs a time field.")
-    unit, sites = (
-        f"datetime64[{PERIODS[period]}]",
-        np.zeros(len(readings), int) if readings.sites is None else readings.sites,
-    )
-    starts = readings.times.astype(unit)
+    sites = np.zeros(len(readings), int) if readings.sites is None else readings.sites
+    starts, ends = readings.times.astype(f"datetime64[{PERIODS[period]}]"), period_ends(readings.times, PERIODS[period])
     group = labels_of(sites, starts)
     moments = readings.times.astype(f"datetime64[{period_of(readings.times)}]")
     order = np.lexsort((moments, sites))
     gaps = np.diff(moments[order].astype(np.int64))[np.diff(sites[order]) == 0]
     step = np.median(gaps[gaps > 0]) if (gaps > 0).any() else 1
-    ends = starts + np.ones(1, unit.replace("datetime", "timedelta"))
     expected = (ends.astype(moments.dtype) - starts.astype(moments.dtype)).astype(np.int64) / step
     distinct = np.unique(labels_of(sites, moments), return_index=True)[1]
     complete = np.bincount(group[distinct]) >= completeness * expected[np.unique(group, return_index=True)[1]] - 1e-9

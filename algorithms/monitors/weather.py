@@ -12,11 +12,9 @@ from ..arrays import Floats, Mask
 from ..errors import InputError
 from ..tables.clocks import clock_in
 from ..tables.table import Table, named
-from ..tables.times import NO_YEAR, Times, period_of
+from ..tables.times import NO_YEAR, PERIODS, Times, coarsest, period_of
 from ..weather import Situation
-from .readings import PERIODS, Readings, numeric_fields
-
-_COARSE_TO_FINE = "YMDh"
+from .readings import Readings, numeric_fields
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +64,7 @@ class Weather:
 
     def _at(self, times: Times, averaging: str) -> tuple[Mask, Readings]:
         own = period_of(self.times) if len(self.times) > 1 else "h"
-        unit = next(unit for unit in _COARSE_TO_FINE if unit in (own, PERIODS.get(averaging), "h"))
+        unit = coarsest(own, PERIODS.get(averaging, "h"))
         wanted, known = (side.astype(f"datetime64[{unit}]").astype(np.int64) for side in (times, self.times))
         if unit == "M" and any((side < np.datetime64(str(NO_YEAR + 1))).any() for side in (times, self.times)):
             wanted, known = wanted % 12, known % 12

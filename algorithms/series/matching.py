@@ -7,9 +7,8 @@ import numpy as np
 from ..arrays import Floats, Integers
 from ..errors import InputError
 from ..learning.dataset import sample_rows
+from ..tables.times import coarsest
 from .stamps import Stamps
-
-_COARSE_TO_FINE = "YMDhms"
 
 
 class Pairs(NamedTuple):
@@ -83,7 +82,7 @@ def _common_unit(maps: Stamps, rows: Stamps, table_name: str) -> str:
     if counts.max() > 1:
         label = Stamps(times[counts > 1], maps.is_dated).labels()[0]
         raise InputError(f"Several maps have the time {label}. Keep one pollutant, and one map for each time.")
-    unit = min(maps.period, rows.period, key=_COARSE_TO_FINE.index)
+    unit = coarsest(maps.period, rows.period)
     if len(np.unique(times.astype(f"datetime64[{unit}]"))) == len(times):
         return unit
     if unit in "YMD":

@@ -12,7 +12,7 @@ from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
 from ..tables.clocks import clock_in
 from ..tables.table import Table
-from ..tables.times import NO_YEAR, Times, parse_time, period_of
+from ..tables.times import NO_YEAR, PERIODS, Times, parse_time, period_ends, period_name, period_of
 
 STEP_ORIGIN = np.datetime64("2000-01-01T00", "s")
 """Step n is kept as hour n after this, so that undated maps sort, match and play as dated ones do."""
@@ -25,7 +25,6 @@ _TIME_IN_NAME = re.compile(
     r"(?!\d)",
     re.ASCII,
 )
-_AVERAGINGS = {"Y": "year", "M": "month", "D": "day"}
 _SECONDS_IN = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400}
 
 
@@ -74,7 +73,7 @@ class Stamps:
     @property
     def averaging(self) -> str:
         """hour, day, month or year. Empty for steps."""
-        return _AVERAGINGS.get(self.period, "hour") if self.is_dated else ""
+        return period_name(self.period) if self.is_dated else ""
 
     @property
     def span(self) -> str:
@@ -96,11 +95,9 @@ class Stamps:
 
     def ends(self, averaging: str) -> Times:
         """The end of each stamp's period, or the next stamp if that comes sooner."""
-        unit = next((unit for unit, name in _AVERAGINGS.items() if name == averaging), None)
-        ends = self.times + _HOUR
-        if unit:
-            kind = f"64[{unit}]"
-            ends = (self.times.astype(f"datetime{kind}") + np.ones(1, f"timedelta{kind}")).astype("datetime64[s]")
+        unit = PERIODS.get(averaging, "h")
+        # An hour may begin at any minute.
+        ends = self.times + _HOUR if unit == "h" else period_ends(self.times, unit)
         starts = np.append(np.unique(self.times[self.known]), np.datetime64("NaT", "s"))
         following = starts[np.minimum(np.searchsorted(starts, self.times, "right"), len(starts) - 1)]
         return np.where(following < ends, following, ends)

@@ -11,6 +11,9 @@ Times = NDArray[np.datetime64]
 
 TIME_NAMES = ("time", "datetime", "date_time", "timestamp", "date")
 
+PERIODS = {"hour": "h", "day": "D", "month": "M", "year": "Y"}
+"""What a value can be the mean of, with numpy's unit for it."""
+
 NO_YEAR = 1004
 """Stands for the year where only a month is given."""
 
@@ -19,6 +22,7 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 
+_COARSE_TO_FINE = "YMDhms"
 _CLOCK = re.compile(
     r"(?:^|[\sT,_]+)(\d{1,2}):(\d{2})(?::(\d{2}(?:[.,]\d+)?))?\s*([ap]m)?\s*(?:(?:utc|gmt|z)?([+-])(\d{2}):?(\d{2})?|utc|gmt|z)?$",
     re.IGNORECASE | re.ASCII,
@@ -113,7 +117,24 @@ def _since_midnight(hour: int, minute: int, second: int) -> timedelta:
 def period_of(times: Times) -> str:
     """The longest of numpy's units Y, M, D, h, m and s that every known time is the start of."""
     known = times[~np.isnat(times)]
-    return next(unit for unit in "YMDhms" if (known.astype(f"datetime64[{unit}]") == known).all())
+    return next(unit for unit in _COARSE_TO_FINE if (known.astype(f"datetime64[{unit}]") == known).all())
+
+
+def period_name(unit: str) -> str:
+    """Of one of numpy's units. Minutes and seconds count as hours."""
+    return next((name for name, own in PERIODS.items() if own == unit), "hour")
+
+
+def coarsest(*units: str) -> str:
+    return min(units, key=_COARSE_TO_FINE.index)
+
+
+def period_ends(times: Times, unit: str) -> Times:
+    """
+    >>> str(period_ends(np.array(["2024-02-10T12"], "datetime64[s]"), "M")[0])
+    '2024-03-01T00:00:00'
+    """
+    return (times.astype(f"datetime64[{unit}]") + np.ones(1, f"timedelta64[{unit}]")).astype("datetime64[s]")
 
 
 def as_texts(times: Times) -> list[str | None]:
