@@ -1,6 +1,8 @@
 """The science of map series, on simulated archives and with no QGIS."""
 
+import time
 from dataclasses import dataclass
+from threading import Event
 
 import numpy as np
 import pytest
@@ -80,7 +82,7 @@ def study_of(cube, times, table, settings=None, **choice):
 
 
 def lesson_of(study, terrain=None, **settings):
-    return Lesson(study.maps, study.columns, study.fields, terrain, Settings(**settings), lambda: None)
+    return Lesson(study.maps, study.columns, study.fields, terrain, Settings(**settings))
 
 
 def trained(cube, times, columns, **settings):
@@ -185,6 +187,29 @@ def test_training_can_be_cancelled_late():
     cube, times, columns = simulated(20)
     with pytest.raises(CancelledError):
         train_series(study_of(cube, times, table_of(columns)), Settings(), Quantity(), None, progress)
+
+
+def test_cancelling_stops_a_fit_that_is_under_way(training, monkeypatch):
+    started, stopped = Event(), Event()
+
+    def endless(lesson):
+        started.set()
+        try:
+            for _ in range(3000):
+                time.sleep(0.01)
+                lesson.maps.mixed(np.ones((1, 2)), False)
+        except CancelledError:
+            stopped.set()
+            raise
+
+    def progress(share):
+        if started.is_set():
+            raise CancelledError
+
+    monkeypatch.setattr("airform.algorithms.series.surrogate.fit_filler", endless)
+    with pytest.raises(CancelledError):
+        train_series(training.study, Settings(), Quantity(), None, progress)
+    assert stopped.wait(10)
 
 
 def test_components_equal_scikit_learns():

@@ -13,9 +13,6 @@ from ..errors import InputError
 from ..tables.numbers import MISSING_CODES
 from ..tiling import run_in_order
 
-Poll = Callable[[], None]
-"""Raises `CancelledError` if the user has cancelled."""
-
 _VALUES_AT_ONCE = 1_000_000
 _SAMPLED_CELLS = 2000
 
@@ -79,24 +76,22 @@ class Maps:
         cells = np.random.default_rng(0).permutation(self.cell_count)[:_SAMPLED_CELLS]
         return self.values[:count, cells].astype(float)
 
-    def gram(self, rooted: bool, poll: Poll) -> Floats:
+    def gram(self, rooted: bool) -> Floats:
         """The mean product of each pair of maps, or of their roots. Every split reads its own corner of it."""
         if rooted not in self._grams:
-            products = self.over_blocks(_own_products, len(self), rooted, poll)
+            products = self.over_blocks(_own_products, len(self), rooted)
             self._grams[rooted] = reduce(np.add, (product for _, product in products)) / self.cell_count
         return self._grams[rooted]
 
-    def mixed(self, recipes: Floats, rooted: bool, poll: Poll) -> Floats:
+    def mixed(self, recipes: Floats, rooted: bool) -> Floats:
         """`recipes` @ the first maps, or their roots."""
         result = np.empty((len(recipes), self.cell_count), np.float32)
         mix = partial(np.matmul, recipes.astype(np.float32))
-        for cells, block in self.over_blocks(mix, recipes.shape[1], rooted, poll):
+        for cells, block in self.over_blocks(mix, recipes.shape[1], rooted):
             result[:, cells] = block
         return result
 
-    def over_blocks(
-        self, work: Callable[[Floats], Floats], count: int, rooted: bool, poll: Poll
-    ) -> Iterator[tuple[slice, Floats]]:
+    def over_blocks(self, work: Callable[[Floats], Floats], count: int, rooted: bool) -> Iterator[tuple[slice, Floats]]:
         """`work` on the first `count` maps, or their roots, a block of cells at a time."""
 
         def on_block(cells: slice) -> tuple[slice, Floats]:
@@ -104,7 +99,7 @@ class Maps:
             return cells, work(np.copysign(np.sqrt(np.abs(block)), block) if rooted else block)
 
         jobs = [partial(on_block, cells) for cells in batches(self.cell_count, _VALUES_AT_ONCE // count)]
-        return run_in_order(jobs, len(jobs), lambda _: poll())
+        return run_in_order(jobs, len(jobs))
 
 
 def _own_products(block: Floats) -> Floats:

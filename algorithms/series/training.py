@@ -9,7 +9,8 @@ import numpy as np
 from ..arrays import Floats, Integers
 from ..blas import single_threaded_blas
 from ..model import Card, Quantity
-from ..progress import Progress, silent, stage
+from ..progress import Progress, checkpoint, silent, stage
+from ..tiling import run_in_order
 from .methods.lesson import Lesson
 from .methods.network import choose_components
 from .model import SeriesModel
@@ -64,23 +65,29 @@ class Training:
         ).strip()
 
 
-@single_threaded_blas()
 def train_series(
     study: Study, settings: Settings, quantity: Quantity, terrain: Integers | None = None, progress: Progress = silent
 ) -> Training:
     """`terrain` is a raster of classes. With none, all cells are of one class."""
+    # As a job on a worker thread, so that any step can stop at a checkpoint.
+    (training,) = run_in_order([partial(_train, study, settings, quantity, terrain)], 1, progress)
+    return training
+
+
+@single_threaded_blas()
+def _train(study: Study, settings: Settings, quantity: Quantity, terrain: Integers | None) -> Training:
     maps, splits = study.maps, splits_of(len(study.maps), settings.training_sizes)
     classes = np.zeros(maps.cell_count, np.int8) if terrain is None else terrain[maps.has_value]
-    lesson = Lesson(maps, study.columns, study.fields, classes, settings, partial(progress, 0))
+    lesson = Lesson(maps, study.columns, study.fields, classes, settings)
     if settings.method == "mlp" and settings.components is None:
         settings = replace(settings, components=choose_components(lesson.first(splits[0].size)))
         lesson = replace(lesson, settings=settings)
     asked = "kernel" if settings.method == "auto" else settings.method
     validations, outages = {}, {}
     for method, span in {"ridge": (0.0, 0.1), asked: (0.1, 0.8)}.items():
-        validations[method], outages[method] = _validate(method, lesson, splits, stage(progress, *span))
+        validations[method], outages[method] = _validate(method, lesson, splits, stage(checkpoint, *span))
     chosen = min(validations, key=lambda name: _loss(validations[name].scores)) if settings.method == "auto" else asked
-    lesson = replace(lesson, poll=partial(progress, 0.8))
+    checkpoint(0.8)
     mean_map = Validation([try_mean_map(lesson, split) for split in splits])
     quantity = replace(quantity, averaging=study.stamps.averaging)
     card = _card(study, quantity, chosen, validations[chosen])
@@ -94,7 +101,7 @@ def _validate(
 ) -> tuple[Validation, dict[int, Scores]]:
     trials, outages = [], {}
     for done, split in enumerate(splits):
-        lesson = replace(lesson, poll=partial(progress, done / len(splits)))
+        progress(done / len(splits))
         surrogate = Surrogate.fit(method, lesson.first(split.size))
         trials.append(try_surrogate(surrogate, lesson, split))
         if split is splits[-1]:

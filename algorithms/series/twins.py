@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..learning.dataset import sample_rows
+from ..progress import checkpoint
 from .gaps import GapFiller
 from .methods.lesson import Lesson
 
@@ -23,7 +24,7 @@ def fit_filler(lesson: Lesson) -> GapFiller:
     if not len(stations):
         return filler
     for station, cell in zip(stations, _twins(lesson, _root(columns[:, stations]), known[:, stations]), strict=True):
-        lesson.poll()
+        checkpoint()
         seen, readings = np.flatnonzero(known[:, station]), _root(columns[:, station])
         line = np.column_stack([np.ones(len(lesson)), _root(lesson.maps.values[: len(lesson), cell])])
         from_map = np.maximum(line @ np.linalg.lstsq(line[seen], readings[seen], rcond=None)[0], 0)
@@ -46,7 +47,7 @@ def _twins(lesson: Lesson, readings: Floats, known: Mask) -> Integers:
         match = deviations @ roots / np.sqrt(np.where(variance > 1e-12 * variance.max(), variance, np.inf))
         return np.array([match.max(axis=1), match.argmax(axis=1)])
 
-    blocks = list(lesson.maps.over_blocks(best, len(lesson), True, lesson.poll))
+    blocks = list(lesson.maps.over_blocks(best, len(lesson), True))
     cells = np.array([block.start + found[1] for block, found in blocks], int)
     return cells[np.argmax([found[0] for _, found in blocks], axis=0), np.arange(len(shares))]
 

@@ -10,6 +10,7 @@ from ...arrays import Floats, Integers, batches, groups_of
 from ...learning.libraries import from_lightgbm, require
 from ...learning.trees import TreeEnsemble
 from ...modelfile import check
+from ...progress import checkpoint
 from ...tiling import thread_count
 from ..settings import TERRAIN_CLASSES
 from .lesson import Lesson
@@ -93,5 +94,5 @@ def train_boosters(lesson: Lesson) -> list[Any]:
         hour, cell = sample // len(cells), cells[sample % len(cells)]
         inputs = np.hstack([coordinates[cell], lesson.columns[hour]], dtype=np.float32)
         rows = lightgbm.Dataset(inputs, lesson.maps.values[hour, cell])
-        boosters.append(lightgbm.train(parameters, rows, settings.trees, callbacks=[lambda _: lesson.poll()]))
+        boosters.append(lightgbm.train(parameters, rows, settings.trees, callbacks=[lambda _: checkpoint()]))
     return boosters

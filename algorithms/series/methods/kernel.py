@@ -91,14 +91,14 @@ def fit_kernel(lesson: Lesson) -> KernelMaps:
     start[len(fields.names) : len(fields.read)] = _START_LOG_SCALE_OF_WIND
 
     def learn(targets: Floats) -> Regression:
-        return fit_regression(Examples(scaling(inputs), groups, start, targets, levels), lesson.poll)
+        return fit_regression(Examples(scaling(inputs), groups, start, targets, levels))
 
     log_ratios, shrink = np.log(levels / gauged), levels**-0.5
     log_ratio = float(np.average(log_ratios, weights=levels))
     gram = lesson.gram(True) * shrink * shrink[:, None]
     components = principal_components(gram, _MOST_COMPONENTS, lesson.maps.cell_count, levels)
     correction, pattern = learn(log_ratios[:, None] - log_ratio), learn(components.scores)
-    basis = lesson.maps.mixed(components.recipes * shrink, True, lesson.poll)
+    basis = lesson.maps.mixed(components.recipes * shrink, True)
     return KernelMaps(basis, gauge, scaling, log_ratio, correction, pattern)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...arrays import Floats, Integers
 from ..fields import Fields
-from ..maps import Maps, Poll
+from ..maps import Maps
 from ..settings import Settings
 
 
@@ -19,7 +19,6 @@ class Lesson:
     terrain: Integers
     """The class of each cell."""
     settings: Settings
-    poll: Poll
 
     def __len__(self) -> int:
         return len(self.columns)
@@ -33,4 +32,4 @@ class Lesson:
         return self.columns[:, : self.fields.read_width]
 
     def gram(self, rooted: bool) -> Floats:
-        return self.maps.gram(rooted, self.poll)[: len(self), : len(self)]
+        return self.maps.gram(rooted)[: len(self), : len(self)]

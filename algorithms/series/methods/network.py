@@ -8,6 +8,7 @@ from ...arrays import Floats
 from ...learning.forms import Mlp
 from ...learning.libraries import from_mlp, require
 from ...learning.predictor import Scaling
+from ...progress import checkpoint
 from ..components import principal_components
 from .basis import BasisMaps, with_constant
 from .lesson import Lesson
@@ -37,7 +38,7 @@ def fit_network(lesson: Lesson) -> NetworkMaps:
     scaling, count = Scaling.standard(lesson.readings), lesson.settings.components or max(COMPONENT_COUNTS)
     components = principal_components(lesson.gram(False), count, lesson.maps.cell_count)
     network = _trained(scaling(lesson.readings), components.scores, lesson)
-    return NetworkMaps(lesson.maps.mixed(components.recipes, False, lesson.poll), scaling, network)
+    return NetworkMaps(lesson.maps.mixed(components.recipes, False), scaling, network)
 
 
 def choose_components(lesson: Lesson) -> int:
@@ -65,7 +66,7 @@ def _trained(inputs: Floats, scores: Floats, lesson: Lesson) -> Mlp:
     network = require("sklearn.neural_network").MLPRegressor(hidden_layer_sizes=_HIDDEN, random_state=random)
     best, best_epoch = np.inf, 0
     for epoch in range(_MOST_EPOCHS):
-        lesson.poll()
+        checkpoint()
         network.partial_fit(inputs, targets if targets.shape[1] > 1 else targets[:, 0])
         if network.loss_ < best - _LEAST_GAIN:
             best, best_epoch = network.loss_, epoch

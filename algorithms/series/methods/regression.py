@@ -11,7 +11,7 @@ from scipy import linalg, optimize
 from ...arrays import Floats, Integers
 from ...learning.dataset import sample_rows
 from ...learning.forms import KernelExpansion, kernel, squared_distances
-from ..maps import Poll
+from ...progress import checkpoint
 
 _ROWS_TO_TUNE_ON = 600
 _STEPS = 30
@@ -44,7 +44,7 @@ class Regression:
         return self.expansion(inputs * self.scales)
 
 
-def fit_regression(examples: Examples, poll: Poll) -> Regression:
+def fit_regression(examples: Examples) -> Regression:
     """A Matern 3/2 kernel, whose scales and noise minimise the weighted leave-one-out error."""
     importance = examples.importance / np.exp(np.log(examples.importance).mean())
     rows, start = sample_rows(len(importance), _ROWS_TO_TUNE_ON, 0), np.append(examples.start, [_START_LOG_NOISE, 0])
@@ -52,7 +52,7 @@ def fit_regression(examples: Examples, poll: Poll) -> Regression:
     few = examples._replace(inputs=examples.inputs[rows], targets=targets, importance=importance[rows])
 
     def cost(settings: Floats) -> tuple[float, Floats]:
-        poll()
+        checkpoint()
         error, slope = leave_one_out_error(settings, few)
         pull = _PRIOR / len(rows) ** 2 * (settings - start)
         return error + pull @ (settings - start), slope + 2 * pull

@@ -36,4 +36,4 @@ def fit_ridge(lesson: Lesson) -> RidgeMaps:
         return float((np.abs(sample - smoother @ projected).mean(axis=1) / (1 - leverage)).sum())
 
     slopes = right.T * (sizes / (sizes**2 + min(_PENALTIES, key=error))) @ left.T
-    return RidgeMaps(lesson.maps.mixed(np.vstack([np.full(count, 1 / count), slopes]), False, lesson.poll), scaling)
+    return RidgeMaps(lesson.maps.mixed(np.vstack([np.full(count, 1 / count), slopes]), False), scaling)
