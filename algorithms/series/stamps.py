@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
-from ..tables.clocks import clock_in
+from ..tables.clocks import clock_at
 from ..tables.table import Table
 from ..tables.times import NO_YEAR, PERIODS, Times, parse_time, period_ends, period_name, period_of
 
@@ -46,8 +46,7 @@ class Stamps:
         texts = table.texts(field)
         if all(_STEP.fullmatch(text) for text in texts if text) and not table.find("date"):
             return cls.of_steps(np.array([text or "nan" for text in texts], dtype=float))
-        clock = clock_in(table, field, hour_ending)
-        times = clock.times if clock else table.times(field, hour_ending)
+        times = clock_at(table, field, hour_ending).times
         table.refuse(field, times < np.datetime64(str(NO_YEAR + 1)), "has no year. Write it as 2024-01-31 13:00.")
         return cls(times, True)
 

@@ -23,18 +23,30 @@ class Clock(NamedTuple):
 
 def clock_in(table: Table, field: str = "", hour_ending: bool = False) -> Clock | None:
     """From a date and a time of day; one field; year, month, day and hour; or else the first field of dates."""
-    single = table.require(field) if field else table.find(*TIME_NAMES)
-    if pair := _date_and_time_of_day(table, single):
-        texts = [
-            f"{day} {hour}{':00' * hour.isdigit()}" if day and not is_missing(hour) else ""
-            for day, hour in zip(*map(table.texts, pair), strict=True)
-        ]
-        return _joined(table, pair, texts, hour_ending)
-    if not single and (parts := _calendar_parts(table)):
+    if named := field or table.find(*TIME_NAMES):
+        return clock_at(table, named, hour_ending)
+    if pair := _date_and_time_of_day(table, None):
+        return _from_pair(table, pair, hour_ending)
+    if parts := _calendar_parts(table):
         rows = zip(*(table.texts(name).tolist() for name in parts), strict=True)
         return _joined(table, parts, [_calendar_text(row) for row in rows], hour_ending)
-    single = single or next((name for name in table.columns if _holds_dates(table, name)), None)
-    return Clock(table.times(single, hour_ending), (single,)) if single else None
+    dated = next((name for name in table.columns if _holds_dates(table, name)), None)
+    return clock_at(table, dated, hour_ending) if dated else None
+
+
+def clock_at(table: Table, field: str, hour_ending: bool = False) -> Clock:
+    """From that field, together with any other that holds its date or its time of day."""
+    name = table.require(field)
+    pair = _date_and_time_of_day(table, name)
+    return _from_pair(table, pair, hour_ending) if pair else Clock(table.times(name, hour_ending), (name,))
+
+
+def _from_pair(table: Table, pair: tuple[str, str], hour_ending: bool) -> Clock:
+    texts = [
+        f"{day} {hour}{':00' * hour.isdigit()}" if day and not is_missing(hour) else ""
+        for day, hour in zip(*map(table.texts, pair), strict=True)
+    ]
+    return _joined(table, pair, texts, hour_ending)
 
 
 def _date_and_time_of_day(table: Table, chosen: str | None) -> tuple[str, str] | None:
