@@ -17,7 +17,7 @@ from .fields import Fields, listed
 from .gaps import is_learnable
 from .layout import Layout
 from .maps import Maps
-from .matching import pair_up
+from .matching import Pairs, pair_up
 from .settings import Settings
 from .stamps import Stamps
 
@@ -68,8 +68,7 @@ class Study:
         predictors = [*choice.predictors, *stations]
         fields = Fields.choose(table, predictors, choice.direction, time, rows.is_dated, choice.hour_ending)
         pairs = pair_up(archive.stamps, rows, table.name, _most_maps(archive, settings), settings.seed, notes)
-        fields = _without_sparse(fields, pairs.means(fields.readings(table)), table)
-        readings = pairs.means(fields.readings(table))
+        fields, readings = _learnable(fields, pairs, table)
         usable = np.flatnonzero(~fields.missing(readings).all(axis=1))
         if len(usable) < len(readings):
             notes.append(f"{len(readings) - len(usable):,} maps have no reading at all, and are left out.")
@@ -95,14 +94,19 @@ def _most_maps(archive: Archive, settings: Settings) -> int:
     return most
 
 
-def _without_sparse(fields: Fields, readings: Floats, table: Table) -> Fields:
+def _learnable(fields: Fields, pairs: Pairs, table: Table) -> tuple[Fields, Floats]:
+    """The fields that have enough values, and their readings for each pair."""
+    readings = pairs.means(fields.readings(table))
     sparse = np.array(fields.read)[~is_learnable(readings)[: len(fields.read)]].tolist()
+    if not sparse:
+        return fields, readings
     problem = f"too few values to learn from at the times of the maps: {listed(sparse)}."
     if len(sparse) == len(fields.read):
         raise InputError(f"All predictor fields of '{table.name}' have {problem}")
-    if sparse:
-        table.notes.append(f"These fields are left out, as they have {problem}")
-    return fields.without(sparse)
+    table.notes.append(f"These fields are left out, as they have {problem}")
+    # Read again: without a speed, other hours count as calm.
+    kept = fields.without(sparse)
+    return kept, pairs.means(kept.readings(table))
 
 
 def _require_enough(count: int, name: str) -> None:

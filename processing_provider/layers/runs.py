@@ -8,6 +8,7 @@ from qgis.core import QgsProcessingUtils
 
 from ...algorithms.errors import InputError
 from ...algorithms.formats.simulation import RANKED
+from ...algorithms.model import Quantity
 from ...algorithms.simulations import Run
 from ...algorithms.tables.table import Table
 from ...algorithms.weather import Situation
@@ -31,7 +32,8 @@ def read_runs(job: Job, reach_m: float) -> list[Run]:
     plans = table.names(plan)
     table.refuse(plan, plans == "", "does not name a plan.")
     sources = [RasterSource(job, _layer(job, table, "concentration", row)) for row in range(len(table))]
-    _require_one_quantity(table, sources)
+    quantities = [quantity_of(source) for source in sources]
+    _require_one_quantity(table, quantities)
     runs = []
     for row, (source, situation) in enumerate(zip(sources, situations, strict=True)):
         job.progress()(0)
@@ -42,7 +44,7 @@ def read_runs(job: Job, reach_m: float) -> list[Run]:
         frame = Frame.choose(inputs, job.context.transformContext(), any_north=True)
         concentration = source.band(frame)
         scene = SceneReader(job, frame, vectors).read(concentration.grid.bounds, reach_m)
-        runs.append(Run(str(plans[row]).casefold(), source.name, scene, situation, concentration, quantity_of(source)))
+        runs.append(Run(str(plans[row]).casefold(), source.name, scene, situation, concentration, quantities[row]))
     return runs
 
 
@@ -57,9 +59,9 @@ def _situations(table: Table) -> list[Situation]:
     return [Situation(*wind) for wind in zip(directions.tolist(), speeds.tolist(), strict=True)]
 
 
-def _require_one_quantity(table: Table, sources: list[RasterSource]) -> None:
+def _require_one_quantity(table: Table, quantities: list[Quantity | None]) -> None:
     """As far as the maps record it."""
-    recorded = {row: quantity for row, source in enumerate(sources) if (quantity := quantity_of(source))}
+    recorded = {row: quantity for row, quantity in enumerate(quantities) if quantity}
     for row, quantity in recorded.items():
         if quantity.averaging == RANKED:
             raise table.fault(
