@@ -20,6 +20,7 @@ from qgis.core import (
     QgsRasterLayer,
 )
 from qgis.PyQt.QtCore import QDateTime, QSize, Qt
+from rasterio.warp import transform_bounds
 from scipy.io import netcdf_file
 
 from airform.algorithms.model import BUILT_IN
@@ -170,6 +171,14 @@ def test_oblong_cells_in_degrees_are_kept_and_an_extent_crops_them(train, predic
     assert np.array_equal(np.isnan(stack_of(path)), np.isnan(MAPS[:, 3:10, 2:10]))
     with rasterio.open(path) as raster:
         assert raster.bounds == pytest.approx((24.04, 59.9, 24.2, 59.97))
+
+
+@pytest.mark.parametrize("crs", ["", "EPSG:3857"])
+def test_an_extent_is_in_its_own_system_or_else_that_of_the_maps(train, predict, crs):
+    (west, north), (east, south) = TRANSFORM * (2.5, 3.5), TRANSFORM * (9.5, 9.5)
+    west, south, east, north = transform_bounds(CRS, crs or CRS, west, south, east, north)
+    model = train(MAPS=HOURLY / "nox.tif", EXTENT=f"{west},{east},{south},{north}" + f" [{crs}]" * bool(crs))["OUTPUT"]
+    assert np.array_equal(np.isnan(stack_of(predict(MODEL=model)["OUTPUT"])), np.isnan(MAPS[:, 3:10, 2:10]))
 
 
 def test_the_temporal_controller_shows_each_hours_own_band(reference, table, tmp_path):

@@ -11,7 +11,7 @@ from osgeo import gdal
 from qgis.core import QgsProviderRegistry, QgsRasterLayer
 from qgis.PyQt.QtCore import QFileInfo
 
-from ...algorithms.arrays import Bounds, Floats, Integers, batches
+from ...algorithms.arrays import Floats, Integers, batches
 from ...algorithms.errors import InputError
 from ...algorithms.progress import Progress
 from ...algorithms.series.layout import Layout
@@ -20,7 +20,8 @@ from ...algorithms.series.stamps import Stamps
 from ...algorithms.tables.table import simplified
 from ..job import Job
 from ..shared import is_hour_ending
-from .frame import Frame, bounds_from
+from .extents import read_extent
+from .frame import Frame
 from .gdal_errors import raised_as
 from .netcdf import SIGNATURES, NetCdfFile
 from .rasters import RasterSource
@@ -51,7 +52,9 @@ class LayerArchive:
         if not first.crs.isValid():
             job.notes.append(f"'{self.name}' has no coordinate system, so the predicted maps will have none.")
         self._whole = replace(_layout_of(first), crs=self.frame.name if first.crs.isValid() else "")
-        self.layout, self._window = self._whole.part_over(self._bounds())
+        extent = read_extent(job, [first.placed])
+        bounds = self.frame.bounds(extent.bounds, extent.crs) if extent and extent.bounds else self._whole.bounds
+        self.layout, self._window = self._whole.part_over(bounds)
         self.stamps = Stamps.of_names([entry.label for entry in self._maps])
         if is_hour_ending(job, "MAP_TIME_MARKS"):
             self.stamps = self.stamps.shifted_to_start()
@@ -143,15 +146,6 @@ class LayerArchive:
         if entry.uri in self._lone_files and source.band_count > 1:
             raise InputError(f"'{source.name}' has {source.band_count} bands. In a folder, each raster is one map.")
         return source
-
-    def _bounds(self) -> Bounds:
-        job = self._job
-        if not job.given("EXTENT"):
-            return self._whole.bounds
-        bounds = bounds_from(job.algorithm.parameterAsExtent(job.parameters, "EXTENT", job.context, self.frame.crs))
-        if bounds is None:
-            raise InputError("The extent is empty. Give it as xmin,xmax,ymin,ymax, or leave it out.")
-        return bounds
 
 
 def _layout_of(source: RasterSource) -> Layout:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import shapely
-from qgis.core import QgsRectangle
 
 from ...algorithms.arrays import Bounds, Floats, widened
 from ...algorithms.cleaning.buildings import clean_buildings, clean_trees
@@ -30,7 +29,8 @@ from ...algorithms.scene import Buildings, LandCover, Scene, Sources, Trees
 from ...algorithms.tables.table import Table, simplified
 from ..job import Job
 from ..shared import HEIGHT_UNITS_M, HOURS_COUNTED
-from .frame import Crs, Frame, Placed, bounds_from
+from .extents import read_extent
+from .frame import Crs, Frame, Placed
 from .rasters import RasterSource
 from .vectors import Vector
 
@@ -75,7 +75,7 @@ class SceneReader:
             *others,
             *(raster.placed for raster in rasters + aids),
         ]
-        extent = _extent(job, inputs)
+        extent = read_extent(job, inputs)
         focus = extent or next(iter(others), None)
         if preferred is not None and preferred.isValid() and any(placed.crs.isValid() for placed in inputs):
             inputs.insert(0, Placed("model", preferred, None))
@@ -270,19 +270,6 @@ def _amounts(table: Table, name: str) -> Floats:
     values = table.numbers(name)
     table.refuse(name, values < 0, "is negative.")
     return values
-
-
-def _extent(job: Job, inputs: Sequence[Placed]) -> Placed | None:
-    """An extent that names no coordinate system is in that of the first layer."""
-    if not job.given("EXTENT"):
-        return None
-    bounds = bounds_from(job.algorithm.parameterAsExtent(job.parameters, "EXTENT", job.context))
-    if bounds is None:
-        raise InputError("The extent is empty. Give it as xmin,xmax,ymin,ymax, or leave it out.")
-    crs = job.algorithm.parameterAsExtentCrs(job.parameters, "EXTENT", job.context)
-    value = job.parameters.get("EXTENT")
-    is_bare = type(value) is QgsRectangle or (isinstance(value, str) and value.count(",") == 3 and "[" not in value)
-    return Placed("extent", inputs[0].crs if inputs and (is_bare or not crs.isValid()) else crs, bounds)
 
 
 def _round_cell_m(bounds: Bounds) -> float:
