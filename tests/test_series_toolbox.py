@@ -214,6 +214,12 @@ def test_the_temporal_controller_shows_each_hours_own_band(reference, table, tmp
         assert picture() == image
 
 
+def test_one_colour_scale_spans_all_hours(predict):
+    path = predict()["OUTPUT"]
+    maps, raster = stack_of(path), QgsRasterLayer(path)
+    assert raster.renderer().classificationMax() == float(f"{np.percentile(maps[maps > 0], 99):.2g}")
+
+
 def test_summaries_alone(predict, tmp_path):
     maps, log = stack_of(predict()["OUTPUT"]), Log()
     result = predict(log, OUTPUT=None, SUMMARIES=tmp_path / "summaries.tif", PERCENTILE=90.4, HOUR_LIMIT=10)

@@ -37,8 +37,9 @@ class RasterOutput:
         grid: Grid,
         bands: Sequence[tuple[str, str]],
         quantity: Quantity | None = None,
+        geotransform: Sequence[float] | None = None,
     ) -> None:
-        """`bands` are pairs of a name and a unit."""
+        """`bands` are pairs of a name and a unit. `geotransform` places cells that are not the grid's own squares."""
         self._job, self._grid, self._unit, self._path = job, grid, bands[0][1], job.output_file(parameter)
         self._destination, self._samples = job.results[parameter], [np.zeros(0, np.float32)]
         if self._path.suffix.lower() not in (".tif", ".tiff"):
@@ -55,7 +56,7 @@ class RasterOutput:
             self._dataset = driver.Create(
                 str(self._path), grid.columns, grid.rows, len(bands), gdal.GDT_Float32, options
             )
-            self._dataset.SetGeoTransform((grid.west, grid.cell_m, 0, grid.north, 0, -grid.cell_m))
+            self._dataset.SetGeoTransform(geotransform or (grid.west, grid.cell_m, 0, grid.north, 0, -grid.cell_m))
             if crs.isValid():
                 self._dataset.SetProjection(crs.toWkt(Qgis.CrsWktVariant.PreferredGdal))
             self._dataset.SetMetadata(quantity.tags if quantity else {})

@@ -8,7 +8,6 @@ import numpy as np
 from qgis.core import Qgis, QgsDateTimeRange
 from qgis.PyQt.QtCore import QDateTime, Qt
 
-from ...algorithms.arrays import Floats
 from ...algorithms.limits import require_at_most
 from ...algorithms.model import Quantity
 from ...algorithms.progress import Progress
@@ -25,36 +24,35 @@ _SAMPLES_FOR_RAMP = 200_000
 _MOST_GEOTIFF_BANDS = 65_535
 
 
-class _LayoutOutput(RasterOutput):
-    """On the archive's own cells, which need not be square."""
-
-    def __init__(
-        self, job: Job, parameter: str, layout: Layout, bands: Sequence[tuple[str, str]], quantity: Quantity
-    ) -> None:
-        super().__init__(job, parameter, Crs(layout.crs), layout.unit_grid, bands, quantity)
-        self._dataset.SetGeoTransform((layout.west, layout.cell_width, 0, layout.north, 0, -layout.cell_height))
-
-    def widen_ramp_to(self, values: Floats) -> None:
-        self._samples.append(values)
-
-
 def write_maps(job: Job, parameter: str, forecast: Forecast, progress: Progress) -> None:
     require_at_most(len(forecast), _MOST_GEOTIFF_BANDS, "Bands", "Give fewer rows, or ask for the summaries alone.")
     model = forecast.model
     bands = [(label, model.quantity.unit) for label in forecast.stamps.labels()]
-    output = _LayoutOutput(job, parameter, model.layout, bands, model.quantity)
+    output, samples = _on_layout(job, parameter, model.layout, bands, model.quantity), []
     for first, rasters in forecast.rasters(progress):
         output.write(model.layout.unit_grid, rasters, first + 1)
-        # One scale serves all bands, so that a clean hour looks clean.
-        output.widen_ramp_to(rasters.ravel()[:: len(forecast) * model.layout.size // _SAMPLES_FOR_RAMP | 1].copy())
-    output.finish(_played(output.ramp(styles.POLLUTION), forecast.stamps.times, forecast.ends))
+        samples.append(rasters.ravel()[:: len(forecast) * model.layout.size // _SAMPLES_FOR_RAMP | 1].copy())
+    # One scale serves all bands, so that a clean hour looks clean.
+    sizes = np.abs(np.concatenate(samples))
+    top = float(f"{np.percentile(sizes[sizes > 0], 99):.2g}") if (sizes > 0).any() else 1.0
+    output.finish(
+        _played(styles.ramp(styles.POLLUTION, 0.0, top, model.quantity.unit), forecast.stamps.times, forecast.ends)
+    )
 
 
 def write_summaries(job: Job, parameter: str, forecast: Forecast, summaries: Summaries, progress: Progress) -> None:
     layout, quantity = forecast.model.layout, replace(forecast.model.quantity, averaging=summaries.averaging)
-    output = _LayoutOutput(job, parameter, layout, summaries.bands, quantity)
+    output = _on_layout(job, parameter, layout, summaries.bands, quantity)
     output.write(layout.unit_grid, summaries.rasters(progress))
     output.finish(output.ramp(styles.POLLUTION))
+
+
+def _on_layout(
+    job: Job, parameter: str, layout: Layout, bands: Sequence[tuple[str, str]], quantity: Quantity
+) -> RasterOutput:
+    """On the archive's own cells, which need not be square."""
+    geotransform = layout.west, layout.cell_width, 0, layout.north, 0, -layout.cell_height
+    return RasterOutput(job, parameter, Crs(layout.crs), layout.unit_grid, bands, quantity, geotransform)
 
 
 def _played(colours: styles.Style, starts: Times, ends: Times) -> styles.Style:
