@@ -1,8 +1,7 @@
 """The groups of parameters that several algorithms take. `layers` reads them back."""
 
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString
+from qgis.core import QgsProcessingOutputString
 
-from ..algorithms.learning.settings import METHODS, SEARCHES, SELECTIONS, VALIDATIONS, Settings
 from ..algorithms.morphology.names import DEFAULT_RADII_M, INDICATORS
 from . import parameters as p
 from .base import Definition
@@ -12,7 +11,6 @@ from .resources import tr
 
 HEIGHT_UNITS_M = {"metres": 1.0, "feet": 0.3048}
 HOURS_COUNTED = {"day": 24.0, "hour": 1.0}
-AVERAGINGS = ("hour", "day", "month", "year")
 MODEL_FILES = "AirForm models (*.airform)"
 
 
@@ -359,108 +357,10 @@ def is_hour_ending(job: Job, name: str) -> bool:
     return job.choice(name) == "end"
 
 
-def quantity() -> list[Parameter]:
-    return list(
-        p.advanced(
-            p.text(
-                "POLLUTANT",
-                tr("Pollutant"),
-                tr("Such as NOx, NO2 or PM2.5. By default it is read from the names of the fields."),
-            ),
-            p.text("UNIT", tr("Unit"), tr("Of the concentrations, unless they record their own."), "ug/m3"),
-        )
-    )
-
-
-def learning() -> list[Parameter]:
-    defaults = Settings()
-    methods = "; ".join(f"{name}: {label}" for name, label in METHODS.items())
-    return [
-        p.choice("METHOD", tr("Method"), methods, METHODS),
-        *p.advanced(
-            p.choice(
-                "VALIDATION",
-                tr("Validation"),
-                tr(
-                    "What is held out together. 'auto' picks what the data calls for. With 'random', the scores are "
-                    "those of the papers' 70/30 split, which flatters."
-                ),
-                VALIDATIONS,
-            ),
-            p.number(
-                "FOLDS", tr("Folds"), tr("The time grows with the square of this."), defaults.folds, 2, 20, whole=True
-            ),
-            p.choice(
-                "SELECTION",
-                tr("Feature selection"),
-                tr(
-                    "'auto' selects for the linear methods and SVR. 'forward' refits any method for each trial, "
-                    "which is slow."
-                ),
-                SELECTIONS,
-            ),
-            p.choice(
-                "SEARCH",
-                tr("Hyperparameter search"),
-                tr("Over all of a method's grid, or a random part of it."),
-                SEARCHES,
-            ),
-            p.number(
-                "SEARCH_TRIALS",
-                tr("Trials of a random search"),
-                tr("For each method."),
-                defaults.search_trials,
-                1,
-                100,
-                whole=True,
-            ),
-            p.number(
-                "KERNEL_ROWS",
-                tr("Rows for SVR and the Gaussian process"),
-                tr("They train on a seeded sample of this size."),
-                defaults.kernel_rows,
-                50,
-                15_000,
-                whole=True,
-            ),
-            seed(),
-        ),
-    ]
-
-
-def seed() -> Parameter:
-    return p.number(
-        "SEED", tr("Random seed"), tr("The same inputs and seed give the same model."), 0, 0, 2**31 - 1, whole=True
-    )
-
-
-def learning_settings(job: Job) -> Settings:
-    return Settings(
-        method=job.choice("METHOD"),
-        validation=job.choice("VALIDATION"),
-        folds=job.integer("FOLDS"),
-        selection=job.choice("SELECTION"),
-        search=job.choice("SEARCH"),
-        search_trials=job.integer("SEARCH_TRIALS"),
-        kernel_rows=job.integer("KERNEL_ROWS"),
-        seed=job.integer("SEED"),
-    )
-
-
 def report() -> Parameter:
     return p.file_output(
         "REPORT", tr("Report"), tr("One HTML file, with its pictures inside."), "HTML files (*.html)", optional=True
     )
-
-
-def trained_outputs() -> list[Definition]:
-    return [
-        p.file_output("OUTPUT", tr("Model"), tr("It holds plain arrays and no code."), MODEL_FILES),
-        report(),
-        QgsProcessingOutputNumber("CV_R2", tr("Held-out R2")),
-        QgsProcessingOutputNumber("CV_RMSE", tr("Held-out RMSE")),
-        summary(),
-    ]
 
 
 def summary() -> Definition:

@@ -12,6 +12,7 @@ from .. import shared
 from ..base import Algorithm, Definition
 from ..job import Job
 from ..resources import tr
+from ..training import quantity_labels, seed, trained_outputs
 
 
 class _MapsParameter(QgsProcessingParameterRasterLayer):
@@ -50,7 +51,7 @@ class TrainMapSeries(Algorithm):
             *_table(),
             p.choice("METHOD", tr("Method"), "; ".join(f"{name}: {text}" for name, text in METHODS.items()), METHODS),
             *p.advanced(*_terrain(), *_settings()),
-            *shared.quantity(),
+            *quantity_labels(),
             *p.advanced(
                 p.flag(
                     "INCLUDES_BACKGROUND",
@@ -58,7 +59,7 @@ class TrainMapSeries(Algorithm):
                     tr("Only then can they be held against limit values."),
                 )
             ),
-            *shared.trained_outputs(),
+            *trained_outputs(),
             QgsProcessingOutputNumber("CV_MAE", tr("Held-out MAE")),
         ]
 
@@ -184,7 +185,7 @@ def _settings() -> list[p.Parameter]:
             10_000_000,
             whole=True,
         ),
-        shared.seed(),
+        seed(),
     ]
 
 

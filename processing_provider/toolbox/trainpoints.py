@@ -5,6 +5,7 @@ from .. import shared
 from ..base import Algorithm, Definition
 from ..job import Job
 from ..resources import tr
+from ..training import learning, learning_settings, quantity_labels, trained_outputs
 
 
 class TrainPoints(Algorithm):
@@ -39,12 +40,15 @@ class TrainPoints(Algorithm):
             *shared.buildings(),
             *shared.roads(),
             *shared.land_use(),
-            *shared.learning(),
+            *learning(),
             *p.advanced(
                 shared.radii(),
                 *shared.weather_table(),
                 p.choice(
-                    "AGGREGATE", tr("Average the readings to"), tr("Before training."), ("none", *shared.AVERAGINGS)
+                    "AGGREGATE",
+                    tr("Average the readings to"),
+                    tr("Before training."),
+                    ("none", "hour", "day", "month", "year"),
                 ),
                 p.number(
                     "COMPLETENESS",
@@ -55,8 +59,8 @@ class TrainPoints(Algorithm):
                     100,
                 ),
             ),
-            *shared.quantity(),
-            *shared.trained_outputs(),
+            *quantity_labels(),
+            *trained_outputs(),
             p.vector_output(
                 "CANDIDATES",
                 tr("Predictors and held-out predictions"),
@@ -89,7 +93,7 @@ class TrainPoints(Algorithm):
         quantity = Quantity(
             job.text("POLLUTANT") or pollutant_in(job.text("TARGET_FIELD")), job.text("UNIT"), averaging, True
         )
-        settings = shared.learning_settings(job)
+        settings = learning_settings(job)
         model, training = train_on_readings(
             readings, scene, settings, quantity, radii, frame.name, job.progress(0, 0.95)
         )

@@ -5,6 +5,7 @@ from .. import shared
 from ..base import Algorithm, Definition
 from ..job import Job
 from ..resources import tr
+from ..training import learning, learning_settings, quantity_labels, trained_outputs
 
 
 class TrainSimulations(Algorithm):
@@ -37,7 +38,7 @@ class TrainSimulations(Algorithm):
             ),
             p.text("HEIGHT_FIELD", tr("Height field of the buildings"), same),
             p.text("EMISSION_FIELD", tr("Emission field of the roads, kg/(km h)"), same),
-            *shared.learning(),
+            *learning(),
             *p.advanced(
                 p.choice(
                     "FEATURES",
@@ -66,8 +67,8 @@ class TrainSimulations(Algorithm):
                 p.text("TREE_HEIGHT_FIELD", tr("Height field of the trees"), same),
                 *shared.height_rules(),
             ),
-            *shared.quantity(),
-            *shared.trained_outputs(),
+            *quantity_labels(),
+            *trained_outputs(),
         ]
 
     def run_job(self, job: Job) -> None:
@@ -86,7 +87,7 @@ class TrainSimulations(Algorithm):
         pollutant = job.text("POLLUTANT") or recorded.pollutant or pollutant_in(job.text("EMISSION_FIELD"))
         has_background = job.flag("INCLUDES_BACKGROUND") or recorded.includes_background
         quantity = Quantity(pollutant, recorded.unit, "hour", has_background)
-        settings = shared.learning_settings(job)
+        settings = learning_settings(job)
         model, training = train_on_runs(runs, settings, quantity, features, job.integer("ROWS"), job.progress(0, 0.95))
         job.note(training.notes)
         scores = training.headline
