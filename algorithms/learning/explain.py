@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, batches
 from .predictor import Predictor
 
 _ROWS_AT_ONCE = 20_000
@@ -41,9 +41,8 @@ def contributions(predict: Callable[[Floats], Floats], row: Floats, background: 
 
 def _swapped(predict: Callable[[Floats], Floats], features: Floats, donors: Floats, columns: Integers) -> Floats:
     predictions: list[Floats] = [np.zeros((0, len(features)))]
-    step = max(1, _ROWS_AT_ONCE // len(features))
-    for start in range(0, len(columns), step):
-        own = columns[start : start + step]
+    for part in batches(len(columns), _ROWS_AT_ONCE // len(features)):
+        own = columns[part]
         rows = np.repeat(features[None], len(own), axis=0)
         rows[np.arange(len(own)), :, own] = donors[:, own].T
         predictions.append(predict(rows.reshape(-1, features.shape[1])).reshape(len(own), -1))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, batches
 from ..modelfile import check
 from .trees import TreeEnsemble
 
@@ -43,10 +43,8 @@ class KernelExpansion:
 
     def __call__(self, inputs: Floats) -> Floats:
         scores = np.empty((len(inputs), *self.weights.shape[1:]))
-        step = max(16, _CACHED_PAIRS // max(1, len(self.centres)))
-        for start in range(0, len(inputs), step):
-            squares = squared_distances(inputs[start : start + step], self.centres)
-            scores[start : start + step] = kernel(squares, self.length, self.shape) @ self.weights
+        for rows in batches(len(inputs), max(16, _CACHED_PAIRS // max(1, len(self.centres)))):
+            scores[rows] = kernel(squared_distances(inputs[rows], self.centres), self.length, self.shape) @ self.weights
         return scores + self.intercept
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, batches
 from ..modelfile import check
 from .forms import Form
 
@@ -134,9 +134,9 @@ class Predictor:
 
     def __call__(self, features: Floats) -> Floats:
         prediction = np.zeros(len(features))
-        for start in range(0, len(features), _CHUNK_ROWS):
+        for rows in batches(len(features), _CHUNK_ROWS):
             for member in self.members:
-                prediction[start : start + _CHUNK_ROWS] += member.weight * member(features[start : start + _CHUNK_ROWS])
+                prediction[rows] += member.weight * member(features[rows])
         return prediction
 
     @property

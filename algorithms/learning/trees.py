@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, batches
 from ..modelfile import check
 
 _FEATURE_BITS, _THRESHOLD_BITS = 11, 32
@@ -152,9 +152,8 @@ class _LeafMasks:
         tables = [table for _, _, table in self._tables]
         # A lone bit's position is the exponent of the float that it converts to.
         first_value = (np.arange(self._count) * self._bits - 127).astype(np.int32)
-        step, scores = max(1, _CACHED_ENTRIES // self._count), np.empty(len(rows))
-        for start in range(0, len(rows), step):
-            chunk = slice(start, start + step)
+        scores = np.empty(len(rows))
+        for chunk in batches(len(rows), _CACHED_ENTRIES // self._count):
             alive = tables[0].take(intervals[0][chunk], axis=0)
             scratch = np.empty_like(alive)
             for table, interval in zip(tables[1:], intervals[1:], strict=True):
@@ -191,13 +190,12 @@ class _PackedWalk:
 
     def __call__(self, rows: Floats) -> Floats:
         scores = np.zeros(len(rows))
-        step = max(1024, _CACHED_ENTRIES // rows.shape[1])
-        for start in range(0, len(rows), step):
-            values = _ordered_bits(rows[start : start + step]) << _FEATURE_BITS
+        for chunk in batches(len(rows), max(1024, _CACHED_ENTRIES // rows.shape[1])):
+            values = _ordered_bits(rows[chunk]) << _FEATURE_BITS
             row_start, flat = np.arange(0, values.size, values.shape[1]), values.ravel()
             for nodes, leaf_values, usual_depth in self._trees:
                 leaf = self._descend(nodes, flat, row_start, np.zeros(len(values), np.int64), usual_depth + 1)
-                scores[start : start + step] += leaf_values.take(leaf)
+                scores[chunk] += leaf_values.take(leaf)
         return scores
 
     @staticmethod
