@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from .arrays import Floats, Integers, Mask, as_complex
+from .arrays import Floats, Integers, Mask, as_complex, group_means
 from .assessment.change_threshold import ChangeThreshold
 from .assessment.plan_scores import BLOCK_M, street_cells
 from .errors import InputError
@@ -15,7 +15,6 @@ from .features import registry
 from .features.families.dispersion import MODEL_FEATURES
 from .features.feature import Need
 from .features.requirements import require_inputs
-from .grid import Grid
 from .learning.cards import card_of
 from .learning.dataset import Dataset, labels_of
 from .learning.settings import Settings
@@ -166,7 +165,8 @@ def _change_threshold(runs: Sequence[Run], training: Training, progress: Progres
     pairs: dict[tuple[str, ...], list[tuple[int, int]]] = {}
     for first, second in combinations(range(len(runs)), 2):
         one, other = runs[first], runs[second]
-        if one.plan != other.plan and one.situation == other.situation and _grid(one) == _grid(other):
+        is_comparable = one.situation == other.situation and one.concentration.grid == other.concentration.grid
+        if is_comparable and one.plan != other.plan:
             pairs.setdefault(tuple(sorted((one.plan, other.plan))), []).append((first, second))
     run_of_row = training.data.runs
     if run_of_row is None or len({run.plan for run in runs}) < 3:
@@ -192,10 +192,6 @@ def _paired_blocks(data: Dataset, predicted: Floats, first: Integers, second: In
     first, second = first[in_first], second[in_second]
     block = labels_of(*np.floor(xy[first] / BLOCK_M).T)
     values = data.target[second] - data.target[first], predicted[second] - predicted[first]
-    level, sizes = (predicted[first] + predicted[second]) / 2, np.bincount(block)
-    means = np.stack([np.bincount(block, column) / sizes for column in (*values, level)])
-    return means[:, sizes >= _LEAST_ROWS_IN_BLOCK]
-
-
-def _grid(run: Run) -> Grid:
-    return run.concentration.grid
+    level = (predicted[first] + predicted[second]) / 2
+    means = np.stack([group_means(block, column) for column in (*values, level)])
+    return means[:, np.bincount(block) >= _LEAST_ROWS_IN_BLOCK]

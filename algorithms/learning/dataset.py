@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, group_means
 from ..tables.times import Times
 
 COORDINATES = ("x", "y")
@@ -53,6 +53,12 @@ def labels_of(*columns: Any) -> Integers:
         distinct, label = np.unique(column, return_inverse=True)
         labels = np.unique(labels * len(distinct) + label, return_inverse=True)[1]
     return labels
+
+
+def centres_of(xy: Floats, labels: Integers) -> Floats:
+    """The mean point of each distinct label, in the labels' order."""
+    group = labels_of(labels)
+    return np.column_stack([group_means(group, axis) for axis in xy.T])
 
 
 def sample_rows(count: int, most: int, seed: int) -> Integers:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..errors import InputError
-from .dataset import Dataset, labels_of
+from .dataset import Dataset, centres_of, labels_of
 from .forms import squared_distances
 from .settings import Settings
 
@@ -118,7 +118,8 @@ def _build(name: str, data: Dataset, settings: Settings) -> Scheme:
         case "site":
             return by_site
         case "spatial" if data.xy is not None:
-            xy = data.xy if data.sites is None else _site_centres(data.xy, data.sites)
+            # A station that moved a little must still fall in one block.
+            xy = data.xy if data.sites is None else centres_of(data.xy, data.sites)[labels_of(data.sites)]
             blocks = spatial_folds(xy, settings.folds, settings.seed)
             return Scheme(name, "areas that it has not seen", blocks, by_site)
         case "time" if data.times is not None:
@@ -137,9 +138,3 @@ def _build(name: str, data: Dataset, settings: Settings) -> Scheme:
         "plan_wind": "plans in two winds",
     }
     raise InputError(f"Validation by '{name}' needs {needs.get(name, 'to be one of the choices')}. Choose another.")
-
-
-def _site_centres(xy: Floats, sites: Integers) -> Floats:
-    """So that a station that moved a little still falls in one block."""
-    site = labels_of(sites)
-    return np.column_stack([np.bincount(site, axis) / np.bincount(site) for axis in xy.T])[site]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 from scipy.spatial import cKDTree
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, group_means
 from ..learning.dataset import labels_of
 from ..tables.times import Times
 
@@ -33,8 +33,7 @@ def correlation(first: Floats, second: Floats) -> Correlation:
 
 
 def site_means(values: Floats, sites: Integers) -> Floats:
-    site = labels_of(sites)
-    return np.bincount(site, values) / np.bincount(site)
+    return group_means(labels_of(sites), values)
 
 
 def site_levels(target: Floats, sites: Integers, times: Times | None) -> Floats:
@@ -44,7 +43,7 @@ def site_levels(target: Floats, sites: Integers, times: Times | None) -> Floats:
         return levels
     site, moment = labels_of(sites), labels_of(times)
     for _ in range(_LEVELLING_ROUNDS):
-        levels = site_means(target - site_means(target - levels[site], moment)[moment], site)
+        levels = group_means(site, target - group_means(moment, target - levels[site])[moment])
     return levels
 
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
+from ..learning.dataset import centres_of
 from ..morphology.survey import Survey
 from ..progress import Progress, silent
 from ..scene import Scene
-from .diagnostics import correlation, site_levels, site_means
+from .diagnostics import correlation, site_levels
 from .readings import Readings
 
 SIGNIFICANCE = 0.05
@@ -31,7 +32,7 @@ class RadiusFit(NamedTuple):
 def fit_radii(readings: Readings, scene: Scene, survey: Survey, progress: Progress = silent) -> list[RadiusFit]:
     if readings.xy is None or readings.sites is None or readings.sites.max() + 1 < _LEAST_SITES:
         raise InputError(f"Choosing radii needs at least {_LEAST_SITES} sites with a location.")
-    xy = np.column_stack([site_means(axis, readings.sites) for axis in readings.xy.T])
+    xy = centres_of(readings.xy, readings.sites)
     levels = site_levels(readings.target, readings.sites, readings.times)
     values = dict(zip((name for name, _ in survey.bands), survey.at_points(scene, xy, progress=progress), strict=True))
     fits = []

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ..features import registry
+from ..learning.dataset import centres_of
 from ..learning.explain import partial_dependence
 from ..learning.fitted import example_rows
 from ..learning.training import Training
@@ -112,7 +113,7 @@ def _clustering(page: Page, training: Training) -> None:
     data = training.data.take(training.tested)
     if data.xy is None or data.sites is None:
         return
-    xy = np.column_stack([site_means(axis, data.sites) for axis in data.xy.T])
+    xy = centres_of(data.xy, data.sites)
     index, p_value = morans_i(xy, site_means(training.held_out - data.target, data.sites))
     if np.isfinite(index):
         reading = (

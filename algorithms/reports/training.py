@@ -5,9 +5,10 @@ from textwrap import fill
 
 import numpy as np
 
+from ..arrays import group_means
 from ..features import registry
 from ..learning.cards import has_skill, method_of, verdict
-from ..learning.dataset import COORDINATES, labels_of
+from ..learning.dataset import COORDINATES, centres_of, labels_of
 from ..learning.explain import partial_dependence
 from ..learning.fitted import example_rows
 from ..learning.settings import METHODS
@@ -88,8 +89,7 @@ def _errors(page: Page, training: Training, unit: str) -> None:
         shown = np.ones(len(rows), bool) if data.runs is None else data.runs[rows] == data.runs[rows].min()
         xy, residuals = data.xy[rows][shown], (training.held_out - data.target[rows])[shown]
         place = labels_of(*xy.T)
-        x, y, mean = (np.bincount(place, values) / np.bincount(place) for values in (*xy.T, residuals))
-        dots = plots.draw_residual_dots(axes[1], np.column_stack([x, y]), mean)
+        dots = plots.draw_residual_dots(axes[1], centres_of(xy, place), group_means(place, residuals))
         plots.add_colour_bar(figure, dots, axes[1], f"Predicted - observed ({unit})")
         caption += f" The map shows {'the mean residual at each site' if data.runs is None else 'the first run'}."
     page.figure(figure, caption)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg
 
-from ...arrays import Floats
-from ..dataset import COORDINATES, Dataset, labels_of, sample_rows
+from ...arrays import Floats, group_means
+from ..dataset import COORDINATES, Dataset, centres_of, labels_of, sample_rows
 from ..forms import KernelExpansion, kernel, squared_distances
 from ..libraries import from_svr, require
 from ..predictor import Scaling, Term
@@ -42,15 +42,13 @@ def krige_residuals(data: Dataset, residuals: Floats) -> Term | None:
     columns = np.array([data.names.index(name) for name in COORDINATES])
     xy = data.features[:, columns].astype(float)
     place = labels_of(xy[:, 0], xy[:, 1])
-    places, means = (
-        np.column_stack([np.bincount(place, a) / np.bincount(place) for a in v.T]) for v in (xy, residuals[:, None])
-    )
+    places, means = centres_of(xy, place), group_means(place, residuals)
     if len(places) < _LEAST_KRIGED_PLACES:
         return None
     rows = sample_rows(len(places), _MOST_KRIGED_PLACES, 0)
     scaling = replace(Scaling.filling(places), centre=places.mean(axis=0))
     lengths = float(np.hypot(*places.std(axis=0))) * np.array([0.01, 0.03, 0.1, 0.3, 1.0])
-    surface = gaussian_process(scaling(places[rows]), means[rows, 0], "exponential", lengths, _NOISE_SHARES, 0)
+    surface = gaussian_process(scaling(places[rows]), means[rows], "exponential", lengths, _NOISE_SHARES, 0)
     return Term(columns, scaling, replace(surface, intercept=0.0))
 
 
