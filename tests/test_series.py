@@ -1,7 +1,7 @@
 """The science of map series, on simulated archives and with no QGIS."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event
 
 import numpy as np
@@ -424,12 +424,52 @@ def test_a_daily_model_counts_days_but_not_hours():
         Summaries(forecast, Wanted(hour_limit=50), [])
 
 
-@pytest.mark.parametrize("trained_on", ["wind_speed", "wind_speed (km/h)"])
+@pytest.mark.parametrize("trained_on", ["wind_speed", "wind_speed (km/h)", "wind_speed (knots)"])
 def test_wind_speed_in_another_unit_is_read_as_metres_per_second(trained_on):
     speeds_m_s, directions = np.array([0.2, 2.0, 5.0]), [90, 180, 270]
     in_km_h = table_of({"wind_speed (km/h)": speeds_m_s * 3.6, "wind_direction": directions})
-    in_m_s = table_of({"wind_speed": speeds_m_s, "wind_direction": directions})
-    table = in_m_s if trained_on == "wind_speed" else in_km_h
+    table = table_of({trained_on: speeds_m_s, "wind_direction": directions})
     readings = Fields.choose(table, list(table.columns), "", "", False, False).readings(in_km_h)
     assert readings[:, 0] == pytest.approx(speeds_m_s)
     assert readings[0, 1:].tolist() == [0, 0], "a calm has no direction"
+
+
+def with_temperature(header, unit_row=""):
+    table = table_of({header: [10.0, 20.0], "no2 (north)": [1.0, 2.0], "no2 (south)": [3.0, 4.0]})
+    return replace(table, units={header: unit_row})
+
+
+def fields_of(table):
+    return replace(Fields.choose(table, list(table.columns), "", "", False, False), stations=tuple(table.columns)[1:])
+
+
+@pytest.mark.parametrize("trained_on", [("temperature (deg C)",), ("temperature", "deg C")])
+@pytest.mark.parametrize("given", [("Temperature [deg F]",), ("temperature", "deg F")])
+def test_a_predictor_in_another_unit_is_refused(trained_on, given):
+    with pytest.raises(InputError, match="is in 'deg F', and the model learnt it in 'deg C'"):
+        fields_of(with_temperature(*trained_on)).readings(with_temperature(*given))
+
+
+def test_a_station_in_another_unit_does_not_pass_for_a_missing_one():
+    fields = fields_of(table_of({"rain": [0], "north (ug/m3)": [1], "south (ug/m3)": [2]}))
+    with pytest.raises(InputError, match="is in 'ppb'"):
+        fields.readings(table_of({"rain": [0], "north (ppb)": [1], "south (ug/m3)": [2]}))
+
+
+@pytest.mark.parametrize("given", [("temperature (°C)",), ("temperature", "degrees Celsius")])
+def test_a_unit_may_be_spelled_in_another_way(given):
+    table = with_temperature(*given)
+    assert fields_of(with_temperature("temperature (deg C)")).readings(table)[:, 0].tolist() == [10, 20]
+    assert table.notes == []
+
+
+def test_a_unit_that_only_one_table_names_is_noted():
+    table = with_temperature("temperature (deg F)")
+    fields_of(with_temperature("temperature")).readings(table)
+    assert "'deg F' only in 'hours'" in table.notes[0]
+
+
+def test_a_station_named_in_brackets_is_not_taken_for_its_neighbour():
+    fields = fields_of(with_temperature("temperature"))
+    readings = fields.readings(table_of({"temperature": [10.0], "no2 (south)": [3.0]}))
+    assert np.array_equal(readings, [[10, np.nan, 3]], equal_nan=True)

@@ -312,6 +312,16 @@ def test_predicting_names_what_is_wrong(predict, tmp_path, inputs, message):
         predict(**inputs(tmp_path))
 
 
+def test_a_saved_model_remembers_a_row_of_units(train, predict, tmp_path):
+    celsius, fahrenheit = (
+        write_rows(tmp_path / f"{unit}.csv", [dict.fromkeys(ROWS[0]) | {"temperature": f"°{unit}"}, *ROWS])
+        for unit in "CF"
+    )
+    model = train(MAPS=HOURLY / "nox.tif", TABLE=celsius, PREDICTOR_FIELDS=[*PREDICTORS, "temperature"])["OUTPUT"]
+    with pytest.raises(QgsProcessingException, match="'temperature' is in '°F', and the model learnt it in '°C'"):
+        predict(MODEL=model, TABLE=fahrenheit)
+
+
 def test_a_cancelled_run_leaves_the_old_output_whole(predict, tmp_path):
     output, log = tmp_path / "maps.tif", Log()
     output.write_text("old")

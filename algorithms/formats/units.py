@@ -1,4 +1,6 @@
-"""Concentrations in ug/m3, from the units that simulators and networks use."""
+"""The units that simulators and networks use: how they are spelled, and concentrations in ug/m3."""
+
+import re
 
 from ..pollutants import pollutant_in
 from ..tables.table import simplified
@@ -8,6 +10,7 @@ _PARTS_PER_BILLION = {"ppm": 1e3, "ppb": 1.0}
 # NOx is counted as NO2.
 _MOLAR_MASSES = {"no2": 46.006, "nox": 46.006, "no": 30.006, "o3": 47.998, "so2": 64.066, "co": 28.010}
 _LITRES_PER_MOLE_AT_20_C = 24.055
+_SPELLINGS = {"\u03bcgm3": "ugm3", "celsius": "c", "fahrenheit": "f", "kelvin": "k", "mbar": "hpa", "mb": "hpa"}
 
 
 def in_micrograms(unit: str, species: str, notes: list[str]) -> tuple[float, str]:
@@ -24,3 +27,18 @@ def in_micrograms(unit: str, species: str, notes: list[str]) -> tuple[float, str
         return _PARTS_PER_BILLION[key] * _MOLAR_MASSES[gas] / _LITRES_PER_MOLE_AT_20_C, "ug/m3"
     notes.append(f"The unit '{unit}' is kept, as it cannot be converted to ug/m3.")
     return 1.0, unit
+
+
+def is_same_unit(first: str, second: str) -> bool:
+    """
+    >>> is_same_unit("µg m-3", "ug/m3"), is_same_unit("°C", "deg C"), is_same_unit("mm h-1", "mm/h")
+    (True, True, True)
+    >>> is_same_unit("kg m-3", "ug/m3"), is_same_unit("%", "-")
+    (False, False)
+    """
+    return _spelling(first) == _spelling(second)
+
+
+def _spelling(unit: str) -> str:
+    letters = re.sub(r"^deg(rees?)?|(?<=[a-z])1$", "", simplified(unit.replace("%", "percent")))
+    return _SPELLINGS.get(letters, letters)

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
+from ..formats.units import is_same_unit
 from ..limits import require_at_most
 from ..modelfile import check
 from ..pollutants import pollutant_in
-from ..tables.table import Table
+from ..tables.table import Table, bare_name, bracketed_unit, is_called
 from ..tables.times import calendar_of
 from ..wind_rose import CALM_M_S, DIRECTION_NAMES, SPEED_NAMES
 from .stamps import Stamps
@@ -41,6 +42,8 @@ class Fields:
     time: str
     is_dated: bool
     hour_ending: bool
+    units: Mapping[str, str] = field(default_factory=dict)
+    """From the training table's row of units. A unit in brackets is part of the field's name."""
 
     def __post_init__(self) -> None:
         check({*self.stations, self.speed} <= {*self.names, ""}, "its fields do not fit together")
@@ -59,7 +62,8 @@ class Fields:
         require_at_most(len({*names, direction} - {""}), MAX_FIELDS, "Predictor fields", "Choose fewer.")
         plain = tuple(name for name in names if name != direction)
         speed = among.find(*SPEED_NAMES)
-        return cls(plain, (), direction, speed if speed and speed in plain else "", time, is_dated, hour_ending)
+        units = {name: unit for name in plain if (unit := table.units.get(name))}
+        return cls(plain, (), direction, speed if speed and speed in plain else "", time, is_dated, hour_ending, units)
 
     @property
     def read(self) -> tuple[str, ...]:
@@ -98,13 +102,15 @@ class Fields:
 
     def readings(self, table: Table) -> Floats:
         """The columns before the calendar, with NaN where a value is missing or a station has no field."""
-        absent = [name for name in self.stations if not table.find(name)]
-        if absent and len(absent) < len(self.stations):
+        absent = [name for name in self.stations if not self._column(table, name)]
+        if len(absent) == len(self.stations):
+            # A table with none of the stations is the wrong table, and is refused below.
+            absent = []
+        if absent:
             table.notes.append(f"'{table.name}' has no field for {listed(absent)}, so they count as missing.")
-            table = replace(table, columns={**table.columns, **dict.fromkeys(absent, [None] * len(table))})
-        columns = {name: table.numbers(name) for name in self.names}
-        if self.speed:
-            columns[self.speed] = columns[self.speed] * table.speed_unit_m_s(self.speed)
+        columns = {
+            name: np.full(len(table), np.nan) if name in absent else self._values(table, name) for name in self.names
+        }
         if not self.direction:
             return np.column_stack(list(columns.values()))
         angle = np.radians(table.directions(self.direction))
@@ -135,6 +141,33 @@ class Fields:
         columns = zip(self.names, readings.T, strict=False)
         found = (name for name, values in columns if (name in given if given else _is_station(name, values, levels)))
         return replace(self, stations=tuple(found))
+
+    def _column(self, table: Table, name: str) -> str | None:
+        """It may have another unit after its name, unless the brackets tell fields apart, as in 'no2 (north)'."""
+        column, bare = table.find(name), bare_name(name)
+        if column or sum(is_called(own, bare) for own in self.read) > 1:
+            return column
+        column = table.find(bare)
+        return column if column and table.unit(column) else None
+
+    def _values(self, table: Table, name: str) -> Floats:
+        """In the unit of training. Only the wind speed is converted."""
+        column = self._column(table, name) or table.require(name)
+        if name == self.speed:
+            return table.numbers(column) * table.speed_unit_m_s(column)
+        learnt, given = self.units.get(name) or bracketed_unit(name), table.unit(column)
+        # A file that is not UTF-8 has lost signs such as that of degrees.
+        if learnt and given and "\ufffd" not in learnt + given and not is_same_unit(learnt, given):
+            raise InputError(
+                f"'{table.name}', field '{column}' is in '{given}', and the model learnt it in '{learnt}'. Convert "
+                f"its values if they differ, and name the unit '{learnt}'."
+            )
+        if bool(learnt) != bool(given):
+            where = "training" if learnt else f"'{table.name}'"
+            table.notes.append(
+                f"'{name}' has the unit '{learnt or given}' only in {where}. Its values are not converted."
+            )
+        return table.numbers(column)
 
 
 def _is_station(name: str, values: Floats, levels: Floats) -> bool:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from unicodedata import normalize
 
 from ..errors import InputError
 from ..formats.palm import NetCdf
-from ..tables.table import named, simplified
+from ..tables.table import named
 from ..tables.times import Times
 from .fields import listed
 from .stamps import times_since
@@ -25,27 +24,18 @@ class Variable:
     @classmethod
     def find(cls, file: NetCdf, wanted: str) -> Variable:
         ranks = {name: len(axes) for name, axes in file.dimensions.items()}
-        is_series = {3, 4} & set(ranks.values())
-        names = {name: name for name, rank in ranks.items() if rank in (is_series or {2})}
+        is_series = any(rank in (3, 4) for rank in ranks.values())
+        names = {name: name for name, rank in ranks.items() if rank in ((3, 4) if is_series else (2,))}
         if not names:
             raise InputError(f"'{file.name}' has no variable that is a map.")
         name = named(names, wanted) if wanted else next(iter(names)) if len(names) == 1 else None
         if name is None:
             raise InputError(f"Choose the variable of '{file.name}' that holds the maps. It has {listed(list(names))}.")
         axes = file.dimensions[name]
-        if any(_times(file, axis) is not None for axis in axes[bool(is_series) :]):
+        if any(_times(file, axis) is not None for axis in axes[int(is_series) :]):
             raise InputError(f"'{name}' of '{file.name}' has the axes {listed(axes)}, and maps need time, y, x.")
         level_count = len(file.read(name, 0)) if len(axes) == 4 else 1
         return cls(name, str(file.attributes(name)["units"] or ""), level_count, _times(file, axes[0]))
-
-
-def is_same_unit(first: str, second: str) -> bool:
-    """
-    >>> is_same_unit("µg m-3", "ug/m3"), is_same_unit("kg m-3", "ug/m3")
-    (True, False)
-    """
-    spelled = {simplified(normalize("NFKC", unit).replace("\u03bc", "u")) for unit in (first, second)}
-    return len(spelled) == 1
 
 
 def _times(file: NetCdf, axis: str) -> Times | None:

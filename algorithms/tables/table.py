@@ -49,6 +49,11 @@ def bare_name(name: str) -> str:
     return _UNIT_AFTER_NAME.sub("", name)
 
 
+def bracketed_unit(name: str) -> str:
+    match = _UNIT_AFTER_NAME.search(name)
+    return match[1] if match else ""
+
+
 def is_called(column: str, *names: str) -> bool:
     """Whether a column has one of the names, with or without a unit after it."""
     return not {simplified(column), simplified(bare_name(column))}.isdisjoint(map(simplified, names))
@@ -134,8 +139,7 @@ class Table:
     def unit(self, column: str) -> str:
         """From the row of units, or from brackets after the name. Empty where there is none."""
         name = self.require(column)
-        bracketed = _UNIT_AFTER_NAME.search(name)
-        return self.units.get(name) or (bracketed[1] if bracketed else "")
+        return self.units.get(name) or bracketed_unit(name)
 
     def numbers(self, column: str, percent_sign: bool = False, largest: float = np.inf) -> Floats:
         """NaN where a value is missing. Any other text that is not a number is an error.

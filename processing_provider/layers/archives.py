@@ -13,9 +13,10 @@ from qgis.PyQt.QtCore import QFileInfo
 
 from ...algorithms.arrays import Floats, Integers, batches
 from ...algorithms.errors import InputError
+from ...algorithms.formats.units import is_same_unit
 from ...algorithms.progress import Progress
 from ...algorithms.series.layout import Layout
-from ...algorithms.series.netcdf import Variable, is_same_unit
+from ...algorithms.series.netcdf import Variable
 from ...algorithms.series.stamps import Stamps
 from ...algorithms.tables.table import simplified
 from ..job import Job
