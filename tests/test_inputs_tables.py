@@ -68,6 +68,7 @@ def test_every_form_of_a_wind_table_gives_the_same_mean(predicted, saved):
     forms = [
         spreadsheet(ROSE),
         "Dir\tMean speed [km/h]\t%\nNorth\t5.4\t25 %\nN\t14.4\t50 %\n180°\t14.4\t25 %\nTotal\t\t100 %\n",
+        "wd,ws (km h-1),hours\n0,5.4,1\n0,14.4,2\n180,14.4,1\n",
         "time,wd,ws\n,deg,knots\n"
         + "".join(f"2024-01-01,{wd},{ws * 3600 / 1852}\n" for wd, ws in ((360, 1.5), (0, 4), (0, 4), (180, 4)))
         + "2024-01-02,-999,NA\n",

@@ -25,7 +25,7 @@ _NO_DIRECTION = frozenset({"calm", "calms", "c", "cv", "var", "vrb", "variable"}
 _ROWS_FOR_MARKS = 2000
 _TRUTH = {"true": "1", "false": "0"}
 _UNIT_AFTER_NAME = re.compile(r"\s*[(\[](.*)[)\]]\s*$", re.DOTALL)
-_SPEEDS_M_S = {"kmh|kph|kmhr": 1 / 3.6, "knots?|kts?|kn|sknt": 1852 / 3600, "mph": 0.44704}
+_SPEEDS_M_S = {"kmhr?1?|kph": 1 / 3.6, "knots?|kts?|kn|sknt": 1852 / 3600, "mph|mih1?": 0.44704}
 # What stands for each byte of a file that is not UTF-8.
 _LOST = "\ufffd"
 _NOT_UTF_8 = "has lost letters, as the file is not UTF-8. Save it as 'CSV UTF-8'."
