@@ -162,6 +162,13 @@ def test_a_faulty_file_gets_its_cause(imported, text, stations, cause):
         imported(text, stations)
 
 
+def test_other_fields_named_site_or_time_do_not_replace_the_chosen_ones(imported):
+    text = f"code,site,utc,time,no2\nA,kerb,{HOURS[0]},{HOURS[1]},1\nB,kerb,{HOURS[0]},{HOURS[1]},2\n"
+    result = imported(text, SITE_FIELD="code", TIME_FIELD="utc")
+    assert values_of(result) == {("A", HOURS[0]): 1, ("B", HOURS[0]): 2}
+    assert columns_of(result["OUTPUT"])["site_2"] == ["kerb", "kerb"]
+
+
 def test_the_result_goes_straight_into_training(run, imported):
     rows = [f"s{s},{24 + s / 50},60,2023-06-{d + 10},{d},{5 + 2 * d}" for s in range(8) for d in range(6)]
     points = imported("\n".join(["site,lon,lat,date,traffic,no2", *rows]))["OUTPUT"]

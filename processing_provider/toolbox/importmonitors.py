@@ -72,13 +72,14 @@ class ImportMonitors(Algorithm):
 
     def run_job(self, job: Job) -> None:
         from .. import layers
+        from ..layers.field_names import free_names
         from ..layers.monitor_files import read_monitor_files
 
         monitors, crs = read_monitor_files(job)
         keys = {"site": monitors.sites} | ({} if monitors.times is None else {"time": monitors.times})
-        layers.write_table(
-            job, "OUTPUT", {**keys, **monitors.columns}, monitors.locations and monitors.locations.geometries, crs
-        )
+        # The readings may hold another field named site or time than the one that was chosen.
+        others = dict(zip(free_names(keys, monitors.columns, None), monitors.columns.values(), strict=True))
+        layers.write_table(job, "OUTPUT", keys | others, monitors.locations and monitors.locations.geometries, crs)
         if job.given("TABLE"):
             layers.write_table(job, "TABLE", monitors.wide(job.text("VALUE_FIELD"), job.notes))
 
