@@ -44,6 +44,10 @@ class Storable(Protocol):
 Stored = TypeVar("Stored", bound=Storable)
 
 
+class OtherKindError(ModelFileError):
+    """The file holds a model of another kind than was asked for."""
+
+
 class _UnknownPartError(Exception):
     """A later release may add fields within one format version."""
 
@@ -81,7 +85,7 @@ def load_model(path: Path | str, kind: type[Stored]) -> Stored:
             manifest = _read_manifest(archive, path.name, path.stat().st_size)
             found = manifest["model"]["type"]
             if found != kind.__name__ and found in _KINDS:
-                raise ModelFileError(f"'{path.name}' is {_KINDS[found]}, and this job needs {_KINDS[kind.__name__]}.")
+                raise OtherKindError(f"'{path.name}' is {_KINDS[found]}, and this job needs {_KINDS[kind.__name__]}.")
             reader = _Reader(archive)
             model: Stored = reader.decode(manifest["model"], kind)
             rows, stored = (reader.decode(manifest[key], Floats) for key in ("probe_rows", "probe_predictions"))

@@ -6,6 +6,7 @@ import time
 from datetime import datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -37,7 +38,7 @@ from airform.ui.side_by_side import SideBySide
 from airform.ui.training import TrainingDialog
 from airform.ui.widgets import number
 from airform.ui.work import Work, is_working, stop_all_work
-from tools import headless
+from tools import ROOT, headless
 
 BLOCKS = [shapely.box(x, y, x + 36, y + 24) for x in (-40, 4) for y in (-34, 10)]
 PATIENCE_S = 120
@@ -276,6 +277,15 @@ class TestMapping:
         settle()
         assert "'broken.airform' is not an AirForm model" in panel.inputs.models.runner.message.text()
         assert not panel.mapping.run_button.isEnabled()
+
+    def test_a_damaged_map_series_model_is_not_blamed_for_its_kind(self, panel, tmp_path):
+        with ZipFile(ROOT / "tests" / "stored" / "series-v1-ridge.airform") as whole:
+            manifest = whole.read("manifest.json")
+        with ZipFile(tmp_path / "hollow.airform", "w") as hollow:
+            hollow.writestr("manifest.json", manifest)
+        panel.inputs.models.choose(str(tmp_path / "hollow.airform"))
+        settle()
+        assert "'hollow.airform' is damaged" in panel.inputs.models.runner.message.text()
 
     def test_a_step_is_run_again_when_pyqt_takes_a_live_object_for_deleted(self, window):
         faults = [RuntimeError("wrapped C/C++ object of type QgsRasterDataProvider has been deleted")]

@@ -30,14 +30,24 @@ class ModelFacts:
 
 
 def read_facts(path: str) -> ModelFacts:
+    try:
+        return _facts(path)
+    except AirFormError as error:
+        raise QgsProcessingException(str(error)) from None
+
+
+def _facts(path: str) -> ModelFacts:
     from ..algorithms.features.requirements import inputs_of
     from ..algorithms.model import Model, built_in_model
-    from ..algorithms.modelfile import load_model
+    from ..algorithms.modelfile import OtherKindError, load_model
 
     try:
         model = load_model(path, Model) if path else built_in_model()
-    except AirFormError as error:
-        return _series_facts(path, error)
+    except OtherKindError:
+        from ..algorithms.series.model import SeriesModel
+
+        series = load_model(path, SeriesModel)
+        return ModelFacts(path, series.card, series.quantity, {}, is_series=True)
     needs: dict[str, list[str]] = {"WIND_SPEED": []} if model.wind_speed_m_s else {}
     for need, subject in inputs_of(model.features):
         needs.setdefault(need.name, []).extend([subject] if subject else [])
@@ -47,14 +57,3 @@ def read_facts(path: str) -> ModelFacts:
 def library() -> Path:
     """Where trained models are kept, for every project to use."""
     return own_folder() / "models"
-
-
-def _series_facts(path: str, first_error: AirFormError) -> ModelFacts:
-    from ..algorithms.modelfile import load_model
-    from ..algorithms.series.model import SeriesModel
-
-    try:
-        model = load_model(path, SeriesModel)
-    except AirFormError:
-        raise QgsProcessingException(str(first_error)) from None
-    return ModelFacts(path, model.card, model.quantity, {}, is_series=True)
