@@ -1,8 +1,8 @@
 """When the rows of a table are, from one column or from several."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -66,7 +66,9 @@ def _calendar_parts(table: Table) -> tuple[str, ...]:
     return (month,) if month and not (year or day) else tuple(takewhile(bool, found))
 
 
-def _calendar_text(parts: Sequence[str]) -> str:
+# The stations of a network share their hours.
+@lru_cache(maxsize=1 << 15)
+def _calendar_text(parts: tuple[str, ...]) -> str:
     if any(map(is_missing, parts)):
         return ""
     hour, minute = (*parts[3:], "", "")[:2]

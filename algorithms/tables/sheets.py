@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby, islice
+from itertools import groupby, islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,7 +44,8 @@ def read_rows(path: Path) -> list[Row]:
     try:
         separator = max("\t;,", key=lambda candidate: _regularity(text, candidate))
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        rows = [Row(reader.line_num, cells, separator) for cells in reader if any(map(str.strip, cells))]
+        # Tuples of text, which the garbage collector does not walk again and again.
+        rows = [Row(reader.line_num, tuple(cells), separator) for cells in reader if any(map(str.strip, cells))]
     except csv.Error as error:
         raise InputError(f"'{path.name}' is not a readable CSV file. A quotation mark may be open: {error}.") from error
     if rows and text.count('"') % 2 and (swallowed := rows[-1].cells[-1].rstrip().count("\n")):
@@ -62,7 +63,8 @@ def as_table(path: Path, rows: Sequence[Row], expected: Iterable[str] = (), note
         raise InputError(f"'{path.name}' is empty.")
     notes, first = [] if notes is None else notes, header_row(rows, expected)
     names = unique_names(rows[first].cells)
-    body = [row for row in rows[first + 1 :] if row.cells != rows[first].cells]
+    header = tuple(rows[first].cells)
+    body = [row for row in rows[first + 1 :] if tuple(row.cells) != header]
     if any("\ufffd" in name for name in names):
         notes.append(
             f"'{path.name}' is not UTF-8, so its header has lost letters. Save it as 'CSV UTF-8' to keep them."
@@ -76,8 +78,9 @@ def as_table(path: Path, rows: Sequence[Row], expected: Iterable[str] = (), note
                 f"'{path.name}', row {row.number} has more cells than the header. "
                 "A decimal comma or a comma in a name needs quotes, or semicolons between the cells."
             )
+    # With the header as the first row, so that a column that no row reaches is there too.
     columns = {
-        name: [row.cells[index] if index < len(row.cells) else None for row in body] for index, name in enumerate(names)
+        name: cells[1:] for name, cells in zip(names, zip_longest(names, *(row.cells for row in body)), strict=False)
     }
     numbers, has_semicolons = [row.number for row in body], rows[-1].separator == ";"
     return Table(path.name, columns, numbers, path.parent, "row", notes, units, has_semicolons)

@@ -126,7 +126,9 @@ class Table:
         return self.columns[self.require(column)]
 
     def texts(self, column: str) -> NDArray[np.str_]:
-        texts = np.array([_as_text(cell) for cell in self.cells(column)], dtype=str)
+        texts = np.array(
+            [cell.strip() if type(cell) is str else _as_text(cell) for cell in self.cells(column)], dtype=str
+        )
         # Different names could have become one.
         self.refuse(column, np.char.find(texts, _LOST) >= 0, _NOT_UTF_8)
         return texts
@@ -180,10 +182,11 @@ class Table:
     def times(self, column: str, hour_ending: bool = False) -> Times:
         """NaT where a time is missing. With `hour_ending`, each clock time is moved to the start of its hour."""
         texts, position = np.unique(self.texts(column), return_inverse=True)
-        missing = np.array([is_missing(text) for text in texts], dtype=bool)
-        day_first, month_first = (
-            np.array([parse_time(text, first) for text in texts], dtype="datetime64[s]") for first in (True, False)
-        )
+        missing = np.array([is_missing(text) for text in texts.tolist()], dtype=bool)
+        by_day, by_month = ([parse_time(text, first) for text in texts.tolist()] for first in (True, False))
+        # numpy is slow to take datetimes, and the two readings are mostly the same.
+        day_first = np.array(by_day, "datetime64[s]")
+        month_first = day_first if by_month == by_day else np.array(by_month, "datetime64[s]")
         unread = [np.isnat(reading) & ~missing for reading in (day_first, month_first)]
         if unread[0].any() and unread[1].any():
             self.refuse(column, min(unread, key=np.sum)[position], "is not a time. Write it as 2024-01-31 13:00.")
@@ -205,8 +208,8 @@ class Table:
         cells = self.cells(column)
         spelled = {cell: respell(cell.strip()) for cell in dict.fromkeys(cells) if isinstance(cell, str)}
         texts = {cell: text for cell, text in spelled.items() if not is_missing(text)}
-        parsed = dict.fromkeys(spelled, np.nan) | self._parsed(column, texts, largest)
-        read = [parsed.get(cell, cell) if cell is not None else np.nan for cell in cells]
+        parsed = dict.fromkeys([None, *spelled], np.nan) | self._parsed(column, texts, largest)
+        read = list(map(parsed.get, cells, cells))
         if not set(map(type, read)) <= {float, int}:
             self.refuse(column, np.array([isinstance(value, date | None) for value in read]), "is not a number.")
         values = np.array(read, dtype=float)
