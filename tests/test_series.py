@@ -469,7 +469,7 @@ def test_a_unit_that_only_one_table_names_is_noted():
     assert "'deg F' only in 'hours'" in table.notes[0]
 
 
-def test_a_station_named_in_brackets_is_not_taken_for_its_neighbour():
-    fields = fields_of(with_temperature("temperature"))
+def test_a_station_named_in_brackets_is_neither_its_neighbour_nor_a_unit():
+    fields = replace(fields_of(with_temperature("temperature")), units={"no2 (south)": "ug/m3"})
     readings = fields.readings(table_of({"temperature": [10.0], "no2 (south)": [3.0]}))
     assert np.array_equal(readings, [[10, np.nan, 3]], equal_nan=True)

@@ -155,7 +155,10 @@ class Fields:
         column = self._column(table, name) or table.require(name)
         if name == self.speed:
             return table.numbers(column) * table.speed_unit_m_s(column)
-        learnt, given = self.units.get(name) or bracketed_unit(name), table.unit(column)
+        learnt, given = self.units.get(name, ""), table.units.get(column, "")
+        # Brackets that both names share say nothing, and may not even hold a unit.
+        if column != name:
+            learnt, given = learnt or bracketed_unit(name), given or bracketed_unit(column)
         # A file that is not UTF-8 has lost signs such as that of degrees.
         if learnt and given and "\ufffd" not in learnt + given and not is_same_unit(learnt, given):
             raise InputError(
