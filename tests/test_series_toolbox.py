@@ -20,6 +20,7 @@ from qgis.core import (
     QgsRasterLayer,
 )
 from qgis.PyQt.QtCore import QDateTime, QSize, Qt
+from rasterio.transform import xy
 from rasterio.warp import transform_bounds
 from scipy.io import netcdf_file
 
@@ -175,7 +176,7 @@ def test_oblong_cells_in_degrees_are_kept_and_an_extent_crops_them(train, predic
 
 @pytest.mark.parametrize("crs", ["", "EPSG:3857"])
 def test_an_extent_is_in_its_own_system_or_else_that_of_the_maps(train, predict, crs):
-    (west, north), (east, south) = TRANSFORM * (2.5, 3.5), TRANSFORM * (9.5, 9.5)
+    (west, north), (east, south) = xy(TRANSFORM, 3, 2), xy(TRANSFORM, 9, 9)
     west, south, east, north = transform_bounds(CRS, crs or CRS, west, south, east, north)
     model = train(MAPS=HOURLY / "nox.tif", EXTENT=f"{west},{east},{south},{north}" + f" [{crs}]" * bool(crs))["OUTPUT"]
     assert np.array_equal(np.isnan(stack_of(predict(MODEL=model)["OUTPUT"])), np.isnan(MAPS[:, 3:10, 2:10]))
