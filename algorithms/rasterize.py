@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from .arrays import Floats, Geometries, Integers, ragged_range
+from .arrays import Floats, Geometries, Integers, Mask, as_complex, ragged_range
 from .grid import Grid
 
 
@@ -15,6 +15,9 @@ class Segments(NamedTuple):
     start: Floats
     end: Floats
     owner: Integers
+
+    def take(self, rows: Integers | Mask) -> "Segments":
+        return Segments(self.start[rows], self.end[rows], self.owner[rows])
 
 
 class Spans(NamedTuple):
@@ -27,21 +30,21 @@ class Spans(NamedTuple):
 
 
 def line_segments(lines: Geometries) -> Segments:
-    parts, owner = shapely.get_parts(lines, return_index=True)
-    xy, part = shapely.get_coordinates(parts, return_index=True)
-    first = np.flatnonzero(part[1:] == part[:-1])
-    return Segments(xy[first], xy[first + 1], owner[part[first]])
+    is_whole = shapely.get_num_geometries(lines) == 1
+    parts, owner = shapely.get_parts(lines[~is_whole], return_index=True)
+    return _segments(lines, is_whole, parts, owner)[0]
 
 
 def polygon_edges(polygons: Geometries) -> Segments:
     """Every edge, holes included, directed so that the polygon lies on its left."""
-    parts, owner = shapely.get_parts(polygons, return_index=True)
+    is_whole = _is_one_ring(polygons)
+    parts, owner = shapely.get_parts(polygons[~is_whole], return_index=True)
     rings, part = shapely.get_rings(parts, return_index=True)
-    is_shell = np.diff(part, prepend=-1) != 0
-    xy, ring = shapely.get_coordinates(rings, return_index=True)
-    first = np.flatnonzero(ring[1:] == ring[:-1])
-    backwards = (shapely.is_ccw(rings) != is_shell)[ring[first]]
-    return Segments(xy[first + backwards], xy[first + ~backwards], owner[part[ring[first]]])
+    (start, end, owner), ring = _segments(polygons, is_whole, rings, owner[part])
+    is_shell = np.concatenate([np.ones(is_whole.sum(), bool), np.diff(part, prepend=-1) != 0])
+    twice_area = np.bincount(ring, (start[:, 0] - end[:, 0]) * (start[:, 1] + end[:, 1]), len(is_shell))
+    backwards = ((twice_area > 0) != is_shell)[ring, None]
+    return Segments(np.where(backwards, end, start), np.where(backwards, start, end), owner)
 
 
 def sum_points(xy: Floats, weights: Floats, grid: Grid) -> Floats:
@@ -103,6 +106,29 @@ def row_spans(edges: Segments, grid: Grid) -> Spans:
     order = np.argsort((owner * grid.rows + row) * (grid.columns + 1) + column)
     enter, leave = order[::2], order[1::2]
     return Spans(owner[enter], row[enter], column[enter], column[leave])
+
+
+def _is_one_ring(polygons: Geometries) -> Mask:
+    """Whether the first vertex comes again at the end, and nowhere else."""
+    xy, owner = shapely.get_coordinates(polygons, return_index=True)
+    counts, vertices = np.bincount(owner, minlength=len(polygons)), as_complex(xy)
+    ends = np.cumsum(counts)
+    closing = np.flatnonzero(vertices == vertices[(ends - counts)[owner]])
+    repeats = np.bincount(owner[closing], minlength=len(polygons))
+    return (repeats == 2) & np.isin(ends - 1, closing, kind="table")
+
+
+def _segments(geometries: Geometries, is_whole: Mask, parts: Geometries, owner: Integers) -> tuple[Segments, Integers]:
+    """From the whole geometries and the parts of the others, and for each segment, which of those it is from.
+
+    Taking a geometry apart makes new objects, which is slow and keeps the other threads waiting.
+    """
+    owner = np.concatenate([np.flatnonzero(is_whole), np.flatnonzero(~is_whole)[owner]])
+    order = np.argsort(owner, kind="stable")
+    xy, path = shapely.get_coordinates(np.concatenate([geometries[is_whole], parts])[order], return_index=True)
+    first = np.flatnonzero(path[1:] == path[:-1])
+    path = order[path[first]]
+    return Segments(xy.take(first, axis=0), xy.take(first + 1, axis=0), owner[path]), path
 
 
 def _next_centre(position: Floats, count: int) -> Integers:

@@ -81,7 +81,7 @@ def _grown_spans(footprints: Areas, grid: Grid, radius_m: float) -> Iterator[Spa
         member, step = ragged_range(counts[large[batch]])
         own, inside = firsts[large[batch]][member] + step, np.isin(edges.owner, near[large[batch]])
         discs = _disc_spans(owner[own], row[own], column[own], radius, grid)
-        yield _merged(discs, row_spans(Segments._make(side[inside] for side in edges), grid), grid)
+        yield _merged(discs, row_spans(edges.take(inside), grid), grid)
 
 
 def _along_walls(edges: Segments, spacing_m: float) -> tuple[Floats, Integers]:
