@@ -96,18 +96,15 @@ class RasterOutput:
             if self._job.notes:
                 self._dataset.SetMetadataItem("AIRFORM_NOTES", " ".join(dict.fromkeys(self._job.notes)))
             self._close()
-        options = QgsRasterLayer.LayerOptions(False, self._job.context.transformContext())
-        options.skipCrsValidation = True
-        # QGIS's first style takes statistics, and GDAL complains of a band that is constant or empty.
         with ignored():
-            layer = QgsRasterLayer(str(self._path), "", "gdal", options)
-        if not layer.isValid():
+            is_whole = gdal.Open(str(self._path)) is not None
+        if not is_whole:
             raise OSError(f"'{self._destination}' could not be written whole. The disk may be full.")
-        style(layer)
         if _is_free_for_style(Path(self._destination).with_suffix(".qml")):
-            layer.saveNamedStyle(str(self._path.with_suffix(".qml")))
-        del layer
-        Path(f"{self._path}.aux.xml").unlink(missing_ok=True)
+            # On the file itself, QGIS would first take statistics for a style of its own.
+            blank = QgsRasterLayer()
+            style(blank)
+            blank.saveNamedStyle(str(self._path.with_suffix(".qml")))
         styles.style_on_loading(self._job, self._destination, style)
 
     def _abandon(self) -> None:
