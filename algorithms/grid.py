@@ -106,6 +106,13 @@ class Grid:
         bottom, right = min(math.ceil(row[0] - _SNAP), self.rows), min(math.ceil(column[1] - _SNAP), self.columns)
         return self.window(top, left, max(1, bottom - top), max(1, right - left))
 
+    def shared_with(self, other: Grid) -> Grid | None:
+        """The cells that a grid on the same lattice has too, if there are any."""
+        rows, columns = self.slices_of(other)
+        top, left = max(rows.start, 0), max(columns.start, 0)
+        height, width = min(rows.stop, self.rows) - top, min(columns.stop, self.columns) - left
+        return self.window(top, left, height, width) if height > 0 and width > 0 else None
+
     def padded(self, cells: int) -> Grid:
         return self.window(-cells, -cells, self.rows + 2 * cells, self.columns + 2 * cells)
 

@@ -5,6 +5,7 @@ that the expected model type names, and each class checks its own arrays in `__p
 keeps older files readable. Renaming a class or a field needs a new FORMAT_VERSION and a migration.
 """
 
+import hashlib
 import json
 import zipfile
 import zlib
@@ -76,6 +77,12 @@ def save_model(model: Storable, path: Path | str) -> None:
             # Deflating large arrays of floats costs seconds and gains little. ZipInfo's fixed date keeps files equal.
             method = zipfile.ZIP_DEFLATED if len(content) < 4_000_000 else zipfile.ZIP_STORED
             archive.writestr(zipfile.ZipInfo(name), content, method)
+
+
+def digest_of(model: Storable) -> bytes:
+    """The same for models that would be stored alike."""
+    arrays: dict[str, bytes] = {}
+    return hashlib.sha256(b"".join([json.dumps(_encode(model, arrays)).encode(), *arrays.values()])).digest()
 
 
 def load_model(path: Path | str, kind: type[Stored]) -> Stored:

@@ -62,11 +62,7 @@ class Raster(ABC):
         """The mean over each cell of any grid. A cell under half the band's own size takes the value at its centre."""
         values = np.full(grid.shape, np.nan)
         if self._is_aligned(grid):
-            rows, columns = self._clipped(*self.grid.slices_of(grid))
-            if rows.start < rows.stop and columns.start < columns.stop:
-                common = self.grid.window(
-                    rows.start, columns.start, rows.stop - rows.start, columns.stop - columns.start
-                )
+            if common := self.grid.shared_with(grid):
                 for tile in common.tiles(_WINDOW_CELLS):
                     values[grid.slices_of(tile)] = self.window(*self.grid.slices_of(tile))
             return values

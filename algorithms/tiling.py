@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, TimeoutError
 from functools import partial
 from itertools import islice
@@ -32,11 +32,15 @@ def thread_count() -> int:
 
 
 def run_in_order(
-    jobs: Iterable[Callable[[], Result]], count: int, progress: Progress = silent, executor: Executor | None = None
+    jobs: Iterable[Callable[[], Result]],
+    count: int,
+    progress: Progress = silent,
+    executor: Executor | None = None,
+    ahead: int = 0,
 ) -> Iterator[Result]:
     """The results of `count` jobs, in their order. Only a few are made or held ahead of the consumer."""
     pool = executor or ThreadPoolExecutor(thread_count(), thread_name_prefix="airform")
-    ahead = _JOBS_AHEAD_ON_EXECUTOR if executor else thread_count() + 1
+    ahead = ahead or (_JOBS_AHEAD_ON_EXECUTOR if executor else thread_count() + 1)
     waiting = iter(jobs)
     running: deque[tuple[Future[Result], Watch]] = deque()
 
@@ -64,10 +68,14 @@ def run_in_order(
             pool.shutdown(wait=False)
 
 
+def run_all(jobs: Sequence[Callable[[], Result]], progress: Progress = silent) -> list[Result]:
+    """For results that are all kept anyway. No thread waits for a slow job before it takes the next."""
+    return list(run_in_order(jobs, len(jobs), progress, ahead=len(jobs)))
+
+
 def over_slices(work: Callable[[slice], Result], length: int, step: int, progress: Progress = silent) -> list[Result]:
     """`work` on runs of `step` rows. shapely lets go of the interpreter, so they run side by side."""
-    jobs = [partial(work, rows) for rows in batches(length, step)]
-    return list(run_in_order(jobs, len(jobs), progress))
+    return run_all([partial(work, rows) for rows in batches(length, step)], progress)
 
 
 def over_tiles(

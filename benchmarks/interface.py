@@ -1,7 +1,7 @@
 """The interface in the real desktop: how long the window stalls, and how soon an edit shows.
 
-The district is the sample's, repeated five times each way: 2 x 2 km. Each edit is in another place, and is
-undone before the next.
+The district is the sample's, repeated five times each way: 2 x 2 km. Each edit is in another place. Each row's
+edits are new, so that none finds its solves among those of an earlier row.
 """
 
 import time
@@ -90,7 +90,7 @@ def _loading(user):
 def _sample(user, stalls):
     import processing
 
-    from airform.algorithms.dispersion.street import forget_solves
+    from airform.algorithms.recent import forget_all
 
     panel, seconds = user.desktop.panel, []
     yield from stalls.during("Run on the sample", lambda: user.click(panel.mapping.run_button))
@@ -99,9 +99,9 @@ def _sample(user, stalls):
         "OUTPUT": "TEMPORARY_OUTPUT",
     }
     for _ in range(3):
-        forget_solves()
+        forget_all()
         seconds.append(harness.timed(lambda: processing.run("airform:predictraster", parameters))[0])
-    forget_solves()
+    forget_all()
     label = "Baseline: a 240 x 240 prediction in the window's thread"
     yield from stalls.during(label, lambda: processing.run("airform:predictraster", parameters))
     user.choose("explain")
@@ -119,7 +119,7 @@ def _sample(user, stalls):
 
 
 def _district(user, stalls):
-    from airform.algorithms.dispersion.street import forget_solves
+    from airform.algorithms.recent import forget_all
 
     panel = user.desktop.panel
     buildings, roads = (_repeated(user.layer(name)) for name in ("Buildings", "Roads"))
@@ -127,24 +127,30 @@ def _district(user, stalls):
     QgsProject.instance().addMapLayers([roads, buildings])
     panel.turn_to(panel.mapping)
     yield from user.wait(0.5)
-    forget_solves()
+    forget_all()
     whole = yield from stalls.during("Run on 2 x 2 km", lambda: user.click(panel.mapping.run_button))
     assert panel.mapping.figures.shown, panel.mapping.runner.message.text()
     panel.turn_to(panel.comparing)
-    yield from stalls.during("Keep 2 x 2 km as plan A", lambda: user.click(panel.comparing.keep_button))
+    forget_all()
+    keeping = "Keep 2 x 2 km as plan A, and map it in the background"
+    yield from stalls.during(keeping, lambda: user.click(panel.comparing.keep_button))
+
+    def start_afresh():
+        forget_all()
+        buildings.undoStack().undo()
+
     rows = [("Baseline: all 2 x 2 km again", [whole])]
-    for label, layer, field, is_cold in (
-        ("A building is raised, after Run", buildings, "height", False),
-        ("A road's traffic is doubled, after Run", roads, "nox_kg_km_h", False),
-        ("A building is raised, with nothing solved before", buildings, "height", True),
+    for label, layer, field, factor, before_each in (
+        ("A building is raised", buildings, "height", 2, buildings.undoStack().undo),
+        ("A road's traffic is doubled", roads, "nox_kg_km_h", 2, roads.undoStack().undo),
+        ("One building after another is raised", buildings, "height", 1.5, lambda: None),
+        ("A building is raised before plan A is mapped", buildings, "height", 2, start_afresh),
     ):
         seconds = []
         layer.startEditing()
         for place in EDITED_PLACES:
-            if is_cold:
-                forget_solves()
-            layer.undoStack().undo()
-            seconds.append((yield from stalls.during(label, _doubling(layer, field, place))))
+            before_each()
+            seconds.append((yield from stalls.during(label, _scaling(layer, field, place, factor))))
             assert panel.comparing.figures.isEnabled(), panel.comparing.runner.message.text()
         layer.rollBack()
         yield from user.wait()
@@ -168,12 +174,12 @@ def _repeated(layer):
     return QgsVectorLayer(path, layer.name())
 
 
-def _doubling(layer, field, place):
+def _scaling(layer, field, place, factor):
     """Of the field, in the feature nearest to the place."""
     extent = layer.extent()
     point = QgsPointXY(extent.xMinimum() + place[0] * extent.width(), extent.yMinimum() + place[1] * extent.height())
     feature = min(layer.getFeatures(), key=lambda own: own.geometry().centroid().asPoint().distance(point))
-    return lambda: layer.changeAttributeValue(feature.id(), layer.fields().indexOf(field), 2 * feature[field])
+    return lambda: layer.changeAttributeValue(feature.id(), layer.fields().indexOf(field), factor * feature[field])
 
 
 def main():

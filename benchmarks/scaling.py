@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import shapely
 
-from airform.algorithms.dispersion.street import forget_solves
+from airform.algorithms.recent import forget_all
 from tools import headless
 
 from . import cases
@@ -47,7 +47,7 @@ def metropolis(folder):
 
 def job(algorithm, parameters, width_m, height_m, threads):
     os.environ["AIRFORM_THREADS"] = str(threads)
-    forget_solves()
+    forget_all()
     headless.run(algorithm, **parameters, EXTENT=f"0,{width_m},0,{height_m} [EPSG:{cases.TOKYO_EPSG}]")
 
 

@@ -6,7 +6,7 @@
 import sys
 from functools import partial
 
-from airform.algorithms.dispersion.street import forget_solves
+from airform.algorithms.recent import forget_all
 from tools import headless
 from tools.profiles import Profile
 
@@ -19,7 +19,7 @@ def least_seconds(job):
     """The first run loads the libraries. Only a short job is then repeated. No run finds a solve of an earlier one."""
 
     def cold():
-        forget_solves()
+        forget_all()
         return timed(job)[0]
 
     first = cold()

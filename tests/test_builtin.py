@@ -27,6 +27,7 @@ from airform.algorithms.features import registry
 from airform.algorithms.grid import Grid
 from airform.algorithms.model import built_in_model
 from airform.algorithms.prediction import Prediction
+from airform.algorithms.recent import forget_all
 from airform.algorithms.scene import Scene
 from airform.algorithms.tiling import mosaic
 from airform.algorithms.weather import Situation
@@ -148,7 +149,7 @@ def test_a_year_is_the_mean_of_its_hours_and_each_sector_is_solved_once(canyon, 
     )
     solves, solve = [], street._solved
     monkeypatch.setattr(street, "_solved", lambda *inputs: solves.append(1) or solve(*inputs))
-    street.forget_solves()
+    forget_all()
     year = canyon(WIND_TABLE=weather, SECTORS=4)
     count = len(solves)
     calm = np.mean([canyon(WIND_DIRECTION=direction, WIND_SPEED=0) for direction in (0, 90, 180, 270)], axis=0)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -5,9 +6,11 @@ import pytest
 import shapely
 from helpers import SAMPLE, band_of, bands_of, extent, layer, sample_plan
 
-from airform.algorithms.assessment import plan_scores
+from airform.algorithms import api
+from airform.algorithms.assessment import plan_scores, recall
 from airform.algorithms.assessment.change_threshold import ChangeThreshold
 from airform.algorithms.assessment.verdicts import Verdict, verdicts
+from airform.algorithms.features.families import dispersion
 
 BLOCKS = [shapely.box(x, 12, x + 80, 40) for x in range(0, 1500, 100)]
 AREA = {"EXTENT": extent(0, -40, 1500, 80), "CELL_SIZE": 4, "WIND_DIRECTION": 180, "EMISSION_FIELD": "e"}
@@ -102,3 +105,53 @@ def test_with_no_threshold_the_intervals_must_part():
     cases = [bands(5), bands(9), bands(20), bands(20, 2)]
     judged = [verdicts(bands(10), second, np.zeros((1, 1), bool), False, None, 20).item() for second in cases]
     assert judged == [Verdict.BETTER, Verdict.CANNOT_TELL, Verdict.WORSE, Verdict.OUTSIDE]
+
+
+def district(blocks=BLOCKS, heights=15, emissions=(0.5, 0.5)):
+    halves = [shapely.LineString([(x, 0), (x + 750, 0)]) for x in (0, 750)]
+    return api.Scene(api.clean_buildings(blocks, np.resize(heights, len(blocks))), api.clean_sources(halves, emissions))
+
+
+def compared(before, after, changed_only=True, wind=200, model=None, cell_m=4):
+    prediction = api.Prediction(model or api.built_in_model(), api.Situation(wind))
+    comparison, grid = (
+        api.Comparison(prediction, before, after, changed_only),
+        api.Grid.over((0, -40, 1500, 80), cell_m),
+    )
+    grid = comparison.changed_part(grid) if changed_only else grid
+    return api.mosaic(grid, comparison.on_grid(grid))
+
+
+def test_no_comparison_depends_on_those_before_it():
+    model, more = api.built_in_model(), [*BLOCKS, shapely.box(100, -35, 180, -8)]
+    steps = [
+        (district(), district(), {"changed_only": False}),
+        (district(), district(more), {}),
+        (district(), district([*more, shapely.box(1300, -35, 1380, -8)]), {}),
+        (district(), district(more[:-2] + more[-1:], emissions=(0.5, 0.2)), {}),
+        (district(), district(more, emissions=(0.5, 0.3)), {"changed_only": False}),
+        (district(heights=[25] + [15] * 14), district(more), {}),
+        (district(), district(more), {"wind": 210}),
+        (district(), district(more), {"wind": 210, "cell_m": 2}),
+        (
+            district(),
+            district(more),
+            {"wind": 210, "cell_m": 2, "model": replace(model, ratio_to="dispersion_nearby_30")},
+        ),
+    ]
+    in_a_row = [compared(before, after, **settings) for before, after, settings in steps]
+    for (before, after, settings), bands in zip(steps, in_a_row, strict=True):
+        recall._last._values.clear()
+        assert np.allclose(bands, compared(before, after, **settings), rtol=1e-5, atol=1e-5, equal_nan=True)
+
+
+def test_a_further_edit_computes_only_its_own_ground(monkeypatch):
+    west, east = shapely.box(100, -35, 180, -8), shapely.box(1300, -35, 1380, -8)
+    compared(district(), district(), changed_only=False)
+    compared(district(), district([*BLOCKS, west]))
+    places, read_at = [], dispersion.read_at
+    monkeypatch.setattr(dispersion, "read_at", lambda *inputs: places.append(inputs[2]) or read_at(*inputs))
+    change = compared(district(), district([*BLOCKS, west, east]))[0]
+    assert len(places) == 1
+    assert places[0][:, 0].min() > 750
+    assert np.nanmax(np.abs(change[:, :100])) > 1

@@ -15,7 +15,7 @@ from airform.algorithms.arrays import Floats, bounds_of, widened
 from airform.algorithms.dispersion.constants import Constants
 from airform.algorithms.dispersion.lattice import CELL_M, WINDOW_STEP_M
 from airform.algorithms.dispersion.layout import Layout, turned
-from airform.algorithms.dispersion.solution import Probe, Solution
+from airform.algorithms.dispersion.solution import Probe
 from airform.algorithms.grid import Grid
 
 from .build_builtin import ROBUST_SCALE, TEST_SITE, Case, load_runs, misfit, scores_of, site_of
@@ -34,13 +34,11 @@ class _Problem:
         self._sample = np.linspace(0, len(self._scored) - 1, _CELLS_A_RUN).astype(int)
         self._places = turned(case.run.concentration.grid.centres()[self._scored], wind_from_deg)
         steps = Grid.over(widened(bounds_of(self._places), _MARGIN_M), WINDOW_STEP_M)
-        self._window = Grid.over(steps.bounds, CELL_M)
-        self._layout = Layout.of(case.run.scene, self._window, wind_from_deg)
+        self._layout = Layout.of(case.run.scene, Grid.over(steps.bounds, CELL_M), wind_from_deg)
 
     def solved(self, constants: Constants) -> Floats:
         values = np.full(self._truth.shape, np.nan)
-        solution = Solution(self._layout, self._window, constants)
-        values.flat[self._scored] = Probe(solution, self._places).concentration_ug_m3
+        values.flat[self._scored] = Probe.of(self._layout, constants, self._places).concentration_ug_m3
         return values
 
     def errors(self, constants: Constants) -> Floats:

@@ -34,17 +34,24 @@ class AreaPicker(Picker):
 
     def follow(self, layer: Any) -> None:
         """`layer` is the one that marks out the data, if there is any."""
-        is_city = False
-        if layer is not None:
-            metres = Units.fromUnitToUnitFactor(layer.crs().mapUnits(), Qgis.DistanceUnit.Meters)
-            is_city = metres * max(layer.extent().width(), layer.extent().height()) > _LARGEST_DISTRICT_M
+        is_city = layer is not None and not _is_district(layer.extent(), layer.crs())
         options = [Option("all", tr("All of the data")), Option("view", tr("What is in view"))]
         self.offer(options, self._choices.get("area", "view" if is_city else "all"))
 
     def values(self, layer: Any) -> dict[str, Any] | None:
         """None if nothing of the data is in view."""
-        if self.chosen() != "view":
+        return self._in_view(layer) if self.chosen() == "view" else {}
+
+    def district(self, layer: Any) -> dict[str, Any] | None:
+        """Whatever was chosen: all of the data or else what is in view, or None if that is larger than a district."""
+        if layer is None:
+            return None
+        if _is_district(layer.extent(), layer.crs()):
             return {}
+        view = self._in_view(layer)
+        return view if view and _is_district(view["EXTENT"], view["EXTENT"].crs()) else None
+
+    def _in_view(self, layer: Any) -> dict[str, Any] | None:
         view, crs = self._canvas.extent(), self._canvas.mapSettings().destinationCrs()
         if layer is not None:
             try:
@@ -62,3 +69,8 @@ class AreaPicker(Picker):
             east, north = (math.ceil(side / _SNAP_M) * _SNAP_M for side in (view.xMaximum(), view.yMaximum()))
             view = QgsRectangle(west, south, east, north)
         return {"EXTENT": QgsReferencedRectangle(view, crs)}
+
+
+def _is_district(extent: QgsRectangle, crs: Any) -> bool:
+    metres = Units.fromUnitToUnitFactor(crs.mapUnits(), Qgis.DistanceUnit.Meters)
+    return metres * max(extent.width(), extent.height()) <= _LARGEST_DISTRICT_M

@@ -42,7 +42,7 @@ class ComparePage(QWidget):
         self._settling = QTimer(self)
         self._settling.setSingleShot(True)
         self._settling.timeout.connect(self._compare)
-        self._brings_to_front = False
+        self._brings_to_front = self._may_prepare = False
         self.live.toggled.connect(self._switch)
         inputs.changed.connect(self._compare_soon)
         LayerWatch(self).changed.connect(self._show_state)
@@ -85,9 +85,21 @@ class ComparePage(QWidget):
         # The plans are still the same, unless the user was quicker than the copying.
         if self._inputs.values() == present and not any(layer.isModified() for layer in self._inputs.layers()):
             self._settling.stop()
+            self._prepare()
+
+    def _prepare(self) -> None:
+        """A comparison that nobody sees. The later ones find plan A mapped, and compute only plan B."""
+        area = self._inputs.area.district(self._inputs.outlining_layer())
+        if self._may_prepare and area is not None:
+            self._may_prepare = False
+            work = Work(tr("AirForm: mapping plan A ahead of the edits"))
+            outputs = {"OUTPUT": work.file("change.tif")}
+            work.add("airform:compareplans", plan_a.against(self._inputs.values()) | area | outputs)
+            self.runner.start(work, lambda _: None)
+            self.runner.say(tr("Getting ready, so that changes show sooner. You need not wait."))
 
     def _switch(self, is_live: bool) -> None:
-        self._brings_to_front = is_live
+        self._brings_to_front = self._may_prepare = is_live
         if not is_live:
             self._settling.stop()
             self.runner.cancel()
@@ -134,6 +146,7 @@ class ComparePage(QWidget):
         self.verdict.say(tr("Within reach of the edits: {}").format(pretty_unit(found["SUMMARY"])))
         self.notes.show_notes(work.notes)
         self._show_state()
+        self._prepare()
 
     def _hand_over_report(self, path: Path, work: Work) -> None:
         shutil.move(work.file("report.html"), path)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -18,6 +18,7 @@ from ..progress import Progress, silent
 from ..scene import Scene
 from ..tiling import run_in_order
 from .plan_scores import block_cells
+from .recall import Recall
 from .verdicts import verdicts
 
 BANDS = ("change", "plan_a", "plan_b", "form", "traffic")
@@ -26,7 +27,10 @@ BANDS = ("change", "plan_a", "plan_b", "form", "traffic")
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Results have the `BANDS`, and last the verdict. Plan B is computed only where its edits can reach."""
+    """Results have the `BANDS`, and last the verdict. Plan B is computed only where its edits can reach.
+
+    Neither plan is computed again where the last comparison's map of it still holds.
+    """
 
     prediction: Prediction
     before: Scene
@@ -58,29 +62,42 @@ class Comparison:
         for scene in (self.before, self.after):
             self.prediction.require(scene)
         edges, tiles = Edges.of(self.prediction.model.features, self.before), self._tiles(grid)
+        recalls: dict[str, Recall] = {}
+        if executor is None and Recall.suits(self.before) and Recall.suits(self.after):
+            recalls = {role: Recall(role, *plan, grid) for role, plan in self._plans(self.edits).items()}
 
         def near(tile: Grid) -> Comparison:
             bounds = widened(tile.bounds, self.prediction.reach_m + 2 * tile.cell_m)
             return replace(self, before=self.before.within(bounds), after=self.after.within(bounds))
 
-        jobs = (partial(near(tile).on_tile, tile, self.edits, edges) for tile in tiles)
-        return zip(tiles, run_in_order(jobs, len(tiles), progress, executor), strict=True)
+        def results() -> Iterator[tuple[Grid, Floats]]:
+            jobs = (partial(near(tile)._on_tile, tile, self.edits, edges, recalls) for tile in tiles)
+            yield from zip(tiles, run_in_order(jobs, len(tiles), progress, executor), strict=True)
+            for recall in recalls.values():
+                recall.keep()
 
-    def on_tile(self, tile: Grid, edits: Edits, edges: Edges | None) -> Floats:
-        plain, judged = (replace(self.prediction, trust=trust, drift=False) for trust in (False, True))
-        reached = self.prediction.reached(edits, tile)
-        first, second = (judged.unfinished_on(scene, tile, reached) for scene in (self.before, self.after))
-        between = second[:1] if len(edits.form) else first[:1]
+        return results()
+
+    def _plans(self, edits: Edits) -> dict[str, tuple[Prediction, Scene]]:
+        """Those to be mapped. The one between has B's form and A's traffic, and is needed only where both differ."""
+        judged = replace(self.prediction, trust=True, drift=False)
+        plans = {"before": (judged, self.before), "after": (judged, self.after)}
         if len(edits.form) and len(edits.roads):
-            between = plain.unfinished_on(replace(self.after, roads=self.before.roads), tile, reached)
-        if self.changed_only:
-            elsewhere = np.full((1, *tile.shape), np.nan, np.float32)
-            unchanged: Mask = ~reached & self.before.open_ground(tile)
-        else:
-            elsewhere = plain.unfinished_on(self.before, tile, ~reached)
-            unchanged = np.isfinite(elsewhere[0])
+            plans["between"] = replace(judged, trust=False), replace(self.after, roads=self.before.roads)
+        return plans
+
+    def _on_tile(self, tile: Grid, edits: Edits, edges: Edges | None, recalls: Mapping[str, Recall]) -> Floats:
+        reached = self.prediction.reached(edits, tile)
+        shown = reached if self.changed_only else np.ones(tile.shape, bool)
+        first, second, *third = (
+            recalls.get(role, prediction).unfinished_on(scene, tile, shown if role == "before" else reached)
+            for role, (prediction, scene) in self._plans(edits).items()
+        )
+        between = third[0] if third else second if len(edits.form) else first
+        unchanged: Mask = ~reached & (self.before.open_ground(tile) if self.changed_only else np.isfinite(first[0]))
+        plain = replace(self.prediction, trust=False)
         plan_a, plan_b, new_form = (
-            plain.finished_on(np.where(reached, bands[:1], elsewhere), tile)[0] for bands in (first, second, between)
+            plain.finished_on(np.where(reached, bands[:1], first[:1]), tile)[0] for bands in (first, second, between)
         )
         change = np.where(unchanged, 0, plan_b - plan_a)
         form = np.where(unchanged | np.isnan(change), change, new_form - plan_a)

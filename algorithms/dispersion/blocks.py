@@ -19,12 +19,12 @@ from ..grid import Grid
 from ..progress import checkpoint
 from ..rasterize import paint, polygon_edges
 from ..scene import Scene
-from ..tiling import run_in_order, thread_count
+from ..tiling import run_all, thread_count
 from .constants import Constants
 from .distant import DISTANT_CELL_M, PLUME_SPREAD
 from .lattice import CELL_M
 from .layout import ROAD_REACH_M, Layout, turned
-from .solution import Probe, Solution
+from .solution import Probe
 
 _STRIDE_M = 400.0
 _BLEND_M = 40.0
@@ -51,13 +51,13 @@ def read_at(readings: Sequence[Reading], scene: Scene, xy: Floats, wind_from_deg
         window = _window_of(centre)
         with _solving:
             checkpoint()
-            probe = Probe(Solution(Layout.of(scene, window, wind_from_deg), window, Constants()), places[members])
+            probe = Probe.of(Layout.of(scene, window, wind_from_deg), Constants(), places[members])
             ramps = np.clip((_HALF_M - np.abs(probe.places - centre)) / _BLEND_M, 0, 1)
             return np.array([read(probe) for read in readings]) * (ramps[:, 0] * ramps[:, 1])
 
     places = turned(xy, wind_from_deg)
     blocks = _blocks_over(places)
-    results = run_in_order((partial(read_block, *block) for block in blocks), len(blocks))
+    results = run_all([partial(read_block, *block) for block in blocks])
     values = np.zeros((len(readings), len(xy)), np.float32)
     for (_, members), weighted in zip(blocks, results, strict=True):
         values[:, members] += weighted

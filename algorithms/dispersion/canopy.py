@@ -7,7 +7,6 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from ..arrays import Floats
-from ..grid import Grid
 from ..rasterize import paint, sum_lengths
 from .lattice import (
     ACROSS,
@@ -32,14 +31,14 @@ _ROAD_SPREAD_M = 1.5
 
 
 class Ground(NamedTuple):
-    """On subcells, (along, across). It is all that a solve depends on."""
+    """On subcells, (along, across)."""
 
     heights_m: Floats
     emissions_ug_s: Floats
 
     @classmethod
-    def of(cls, layout: Layout, window: Grid) -> "Ground":
-        subcells = window.subdivided(SUBCELLS)
+    def of(cls, layout: Layout) -> "Ground":
+        subcells = layout.window.subdivided(SUBCELLS)
         heights_m = paint(layout.walls, layout.heights_m.astype(np.float32), subcells)
         on_centre_lines = sum_lengths(layout.roads, layout.emissions_ug_m_s, subcells).astype(np.float32)
         return cls(heights_m, gaussian_filter(on_centre_lines, _ROAD_SPREAD_M / SUBCELL_M))

@@ -21,9 +21,9 @@ PLUME_SPREAD = 1 / 3
 _COLUMNS = int(_ROWS * PLUME_SPREAD)
 
 
-def distant_ug_m3(layout: Layout, window: Grid) -> Floats:
+def distant_ug_m3(layout: Layout) -> Floats:
     """On the window's cells of `DISTANT_CELL_M`, the concentration from the roads outside it."""
-    inside = Grid.over(window.bounds, DISTANT_CELL_M)
+    inside = Grid.over(layout.window.bounds, DISTANT_CELL_M)
     around = inside.window(-_ROWS, -_COLUMNS, inside.rows + _ROWS, inside.columns + 2 * _COLUMNS)
     emissions_ug_s = sum_lengths(layout.roads, layout.emissions_ug_m_s, around)
     emissions_ug_s[around.slices_of(inside)] = 0

@@ -4,12 +4,14 @@ They describe what the solver's cells are too coarse for. Scaling all emissions 
 that a model can learn a ratio to the concentration from them.
 """
 
+from functools import lru_cache
+
 import numpy as np
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
 from ..arrays import Floats
-from .canopy import SUBCELL_M, SUBCELLS
-from .lattice import CELL_M, coarsened
+from .canopy import SUBCELL_M
+from .lattice import CELL_M
 from .solution import Probe
 
 _FRESH_S_M = 3.0
@@ -54,9 +56,7 @@ def built_share(probe: Probe, scale_m: float) -> Floats:
 
 
 def mean_height_m(probe: Probe, scale_m: float) -> Floats:
-    """Open ground counts as zero."""
-    heights_m = coarsened(probe.solution.ground.heights_m, SUBCELLS)
-    return probe.cells(_smoothed(heights_m, scale_m))
+    return probe.cells(_smoothed(probe.solution.street.heights_m, scale_m))
 
 
 def _mean_over_open_ground(probe: Probe, layer: Floats, scale_m: float) -> Floats:
@@ -65,7 +65,14 @@ def _mean_over_open_ground(probe: Probe, layer: Floats, scale_m: float) -> Float
 
 
 def _smoothed(layer: Floats, scale_m: float) -> Floats:
-    return gaussian_filter(layer, scale_m / CELL_M)
+    """A Gaussian filter as two matrix products, which is several times faster on so few cells."""
+    along, across = (_gaussian_matrix(length, scale_m / CELL_M) for length in layer.shape)
+    return along @ layer @ across.T
+
+
+@lru_cache(maxsize=16)
+def _gaussian_matrix(length: int, scale: float) -> Floats:
+    return gaussian_filter1d(np.eye(length, dtype=np.float32), scale, axis=0)
 
 
 def _clean_ug_m3(probe: Probe) -> float:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from ..arrays import Floats
+from ..arrays import Floats, bounds_of, widened
 from ..grid import Grid
 from .canopy import SUBCELLS, Ground
 from .constants import Constants
@@ -14,14 +14,19 @@ from .layout import Layout
 from .street import street_of
 
 _FAINT_WIND_M_S = 0.5
+_PATCH_MARGIN_M = 20.0
+"""No reading looks farther at the ground, even 8 m upstream and through the blur of a road."""
 
 
 class Solution:
-    def __init__(self, layout: Layout, window: Grid, constants: Constants) -> None:
-        self.window = window
-        self.ground = Ground.of(layout, window)
-        self.street = street_of(self.ground, constants)
-        self.distant_ug_m3 = distant_ug_m3(layout, window)
+    """Its ground is drawn only on the `patch` of the window that will be read."""
+
+    def __init__(self, layout: Layout, constants: Constants, patch: Grid) -> None:
+        inside = layout.within(layout.window)
+        self.window, self.patch = layout.window, patch
+        self.ground = Ground.of(inside.within(patch))
+        self.street = street_of(inside, constants)
+        self.distant_ug_m3 = distant_ug_m3(layout)
 
 
 class Probe:
@@ -30,12 +35,17 @@ class Probe:
     def __init__(self, solution: Solution, places: Floats) -> None:
         self.solution, self.places = solution, places
 
+    @classmethod
+    def of(cls, layout: Layout, constants: Constants, places: Floats) -> "Probe":
+        patch = layout.window.part_over(widened(bounds_of(places), _PATCH_MARGIN_M))
+        return cls(Solution(layout, constants, patch), places)
+
     def cells(self, values: Floats) -> Floats:
         """From one layer of cells."""
         return self._from_cells @ values.ravel()
 
     def subcells(self, values: Floats) -> Floats:
-        return _interpolation(self.solution.window.subdivided(SUBCELLS), self.places) @ values.ravel()
+        return _interpolation(self.solution.patch.subdivided(SUBCELLS), self.places) @ values.ravel()
 
     @cached_property
     def concentration_ug_m3(self) -> Floats:

@@ -1,26 +1,25 @@
 """The street level of a solve. Recent ones are kept, since plans, tiles and edits share most of their blocks."""
 
-import hashlib
-from collections import OrderedDict
-from threading import Lock
 from typing import NamedTuple
 
-import numpy as np
-
 from ..arrays import Floats
-from .canopy import Canopy, Ground
+from ..recent import Recent
+from .canopy import SUBCELLS, Canopy, Ground
 from .constants import Constants
 from .flow import solve_flow
-from .lattice import STREET_LAYER
+from .lattice import STREET_LAYER, coarsened
+from .layout import Layout
 from .transport import solve_transport
 
-# About 80 MB.
+# About 100 MB.
 _MOST_KEPT = 250
 
 
 class Street(NamedTuple):
     """On the solver's cells, (along, across)."""
 
+    heights_m: Floats
+    """The mean, with open ground as zero."""
     open_share: Floats
     along_m_s: Floats
     across_m_s: Floats
@@ -29,32 +28,19 @@ class Street(NamedTuple):
     """From the roads inside the window."""
 
 
-_kept: OrderedDict[tuple[object, ...], Street] = OrderedDict()
-_lock = Lock()
+_kept = Recent[tuple[Constants, bytes], Street](_MOST_KEPT)
 
 
-def street_of(ground: Ground, constants: Constants) -> Street:
-    key = (constants, ground.heights_m.shape, *(hashlib.sha256(np.ascontiguousarray(a).data).digest() for a in ground))
-    with _lock:
-        street = _kept.get(key)
-    street = street or _solved(ground, constants)
-    with _lock:
-        _kept[key] = street
-        _kept.move_to_end(key)
-        if len(_kept) > _MOST_KEPT:
-            _kept.popitem(last=False)
+def street_of(layout: Layout, constants: Constants) -> Street:
+    key = constants, layout.digest()
+    street = _kept.get(key) or _solved(layout, constants)
+    _kept.put(key, street)
     return street
 
 
-def forget_solves() -> None:
-    """Frees their memory, and lets a benchmark start cold."""
-    with _lock:
-        _kept.clear()
-
-
-def _solved(ground: Ground, constants: Constants) -> Street:
-    canopy = Canopy.of(ground)
+def _solved(layout: Layout, constants: Constants) -> Street:
+    canopy = Canopy.of(Ground.of(layout))
     flow = solve_flow(canopy, constants)
     along, _, across = flow.centre_velocities_m_s
     fields = canopy.open_cells, along, across, flow.speed_m_s, solve_transport(canopy, flow, constants)
-    return Street._make(values[:, STREET_LAYER].copy() for values in fields)
+    return Street(coarsened(canopy.ground.heights_m, SUBCELLS), *(values[:, STREET_LAYER].copy() for values in fields))

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, groups_of
 from ..modelfile import check
+from ..tiling import over_slices
 from .dataset import labels_of, sample_rows
 from .forms import squared_distances
 from .predictor import Scaling, log_shift
@@ -20,6 +21,7 @@ _ROWS_IN_INTERVAL_BIN = 500
 _MOST_INTERVAL_BINS = 8
 _REFERENCE_ROWS = 2000
 _CHUNK_ROWS = 256
+_ROWS_IN_JOB = 16_384
 _SEGMENT_M = 100.0
 _SEGMENT_RIDGE = 0.01
 _DRIFT_RANK = 10
@@ -92,13 +94,17 @@ class Applicability:
 
     def __call__(self, features: Floats) -> Floats:
         """The distance to the training data, as a multiple of the threshold: in range up to 1."""
+        parts = over_slices(lambda rows: self._distances(features[rows]), len(features), _ROWS_IN_JOB)
+        return np.concatenate([np.zeros(0), *parts]) / self.threshold
+
+    def _distances(self, features: Floats) -> Floats:
         scaled = self.scaling(features) * self.weights
         # Single precision is enough to find the nearest row, though not to measure how near it is.
         against = np.vstack([-2 * self.reference.T, (self.reference**2).sum(axis=1)], dtype=np.float32)
         rows, nearest = np.column_stack([scaled, np.ones(len(scaled))]).astype(np.float32), np.empty(len(scaled), int)
         for start in range(0, len(rows), _CHUNK_ROWS):
             nearest[start : start + _CHUNK_ROWS] = (rows[start : start + _CHUNK_ROWS] @ against).argmin(axis=1)
-        return np.linalg.norm(scaled - self.reference[nearest], axis=1) / self.threshold
+        return np.linalg.norm(scaled - self.reference[nearest], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
