@@ -1,12 +1,15 @@
 """Geometries to grids: exact lengths and areas in each cell, and the polygon under each cell centre."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from .arrays import Floats, Geometries, Integers, Mask, as_complex, ragged_range
+from .arrays import Bounds, Floats, Geometries, Integers, Mask, as_complex, batches, ragged_range, widened
 from .grid import Grid
+
+_SEGMENTS_AT_ONCE = 50_000
 
 
 class Segments(NamedTuple):
@@ -16,8 +19,8 @@ class Segments(NamedTuple):
     end: Floats
     owner: Integers
 
-    def take(self, rows: Integers | Mask) -> "Segments":
-        return Segments(self.start[rows], self.end[rows], self.owner[rows])
+    def take(self, rows: Integers) -> "Segments":
+        return Segments(self.start.take(rows, axis=0), self.end.take(rows, axis=0), self.owner[rows])
 
 
 class Spans(NamedTuple):
@@ -49,16 +52,21 @@ def polygon_edges(polygons: Geometries) -> Segments:
 
 def sum_points(xy: Floats, weights: Floats, grid: Grid) -> Floats:
     row, column, inside = grid.locate(xy)
-    return _sum_cells(row[inside], column[inside], weights[inside], grid.shape)
+    return _sum_cells((row * grid.columns + column)[inside], weights[inside], grid.shape)
 
 
 def sum_lengths(segments: Segments, weights: Floats, grid: Grid) -> Floats:
     """In each cell, the sum of metres of line times `weights[owner]`. `weights` may have a leading axis of bands."""
-    pieces = _cut_into_cells(segments, grid)
-    on_grid = (pieces.column >= 0) & (pieces.column < grid.columns)
-    segment, row, column, share, _ = _Pieces._make(part[on_grid] for part in pieces)
-    lengths, owner = share * np.hypot(*(segments.end - segments.start).T)[segment], segments.owner[segment]
-    bands = [_sum_cells(row, column, lengths * band[owner], grid.shape) for band in np.atleast_2d(weights)]
+    cells, owners, lengths = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)], [np.zeros(0)]
+    for part in _batches_near(segments, grid.bounds):
+        pieces = _cut_into_cells(part, grid)
+        on_grid = np.flatnonzero((pieces.column >= 0) & (pieces.column < grid.columns))
+        segment = pieces.segment[on_grid]
+        cells.append((pieces.row * grid.columns + pieces.column)[on_grid])
+        owners.append(part.owner[segment])
+        lengths.append(pieces.share[on_grid] * np.hypot(*(part.end - part.start).T)[segment])
+    cell, owner, length = np.concatenate(cells), np.concatenate(owners), np.concatenate(lengths)
+    bands = [_sum_cells(cell, length * band[owner], grid.shape) for band in np.atleast_2d(weights)]
     return np.stack(bands) if weights.ndim == 2 else bands[0]
 
 
@@ -68,18 +76,22 @@ def sum_areas(edges: Segments, weights: Floats, grid: Grid) -> Floats:
     `weights` may have a leading axis of bands, and then so does the result.
     By Green's theorem, each piece of edge adds the area between itself and the east end of its row.
     """
-    pieces = _cut_into_cells(edges, grid)
-    southward_m2 = pieces.share * ((edges.start[:, 1] - edges.end[:, 1]) * grid.cell_m)[pieces.segment]
-    own_cell = np.clip(pieces.column + 1 - pieces.middle_column, 0, 1)
-    owner, shape = edges.owner[pieces.segment], (grid.rows, grid.columns + 3)
+    shape, cells, owners, shares = (grid.rows, grid.columns + 3), [np.zeros(0, np.intp)], [np.zeros(0, np.intp)], []
+    for part in _batches_near(edges, (-np.inf, *grid.bounds[1:])):
+        pieces = _cut_into_cells(part, grid)
+        southward_m2 = pieces.share * ((part.start[:, 1] - part.end[:, 1]) * grid.cell_m)[pieces.segment]
+        own_cell = np.clip(pieces.column + 1 - pieces.middle_column, 0, 1)
+        cell = pieces.row * shape[1] + pieces.column + 1
+        cells += [cell, cell + 1]
+        owners += [part.owner[pieces.segment]] * 2
+        shares += [southward_m2 * own_cell, southward_m2 * (1 - own_cell)]
+    cell, owner, share = np.concatenate(cells), np.concatenate(owners), np.concatenate([np.zeros(0), *shares])
     bands = []
     for band in np.atleast_2d(weights):
-        amount = southward_m2 * band[owner]
-        steps = _sum_cells(pieces.row, pieces.column + 1, amount * own_cell, shape)
-        steps += _sum_cells(pieces.row, pieces.column + 2, amount * (1 - own_cell), shape)
-        areas = np.cumsum(steps, axis=1)[:, 1:-2]
+        amount = share * band[owner]
+        areas = np.cumsum(_sum_cells(cell, amount, shape), axis=1)[:, 1:-2]
         # The running sum leaves rounding dust on empty ground.
-        areas[np.abs(areas) < 1e-13 * grid.columns * np.abs(amount).max(initial=0)] = 0
+        areas[np.abs(areas) < 2e-13 * grid.columns * np.abs(amount).max(initial=0)] = 0
         bands.append(areas)
     return np.stack(bands) if weights.ndim == 2 else bands[0]
 
@@ -136,6 +148,17 @@ def _next_centre(position: Floats, count: int) -> Integers:
     return np.clip(np.ceil(position - 0.5 - 1e-7), 0, count).astype(np.int64)
 
 
+def _batches_near(segments: Segments, bounds: Bounds) -> Iterator[Segments]:
+    """Those whose boxes come within a millimetre of the bounds, in batches whose pieces stay in the cache."""
+    west, south, east, north = widened(bounds, 1e-3)
+    for rows in batches(len(segments.owner), 4 * _SEGMENTS_AT_ONCE):
+        low, high = (pick(segments.start[rows], segments.end[rows]).T for pick in (np.minimum, np.maximum))
+        near = rows.start + np.flatnonzero(
+            (low[0] <= east) & (high[0] >= west) & (low[1] <= north) & (high[1] >= south)
+        )
+        yield from (segments.take(near[own]) for own in batches(len(near), _SEGMENTS_AT_ONCE))
+
+
 class _Pieces(NamedTuple):
     segment: Integers
     row: Integers
@@ -170,6 +193,6 @@ def _cut(start: Floats, end: Floats, count: int) -> tuple[Integers, Integers, Fl
     return owner, bins, np.where(is_whole, 0, (near - origin) / length), np.where(is_whole, 1, (far - origin) / length)
 
 
-def _sum_cells(row: Integers, column: Integers, amount: Floats, shape: tuple[int, int]) -> Floats:
+def _sum_cells(cell: Integers, amount: Floats, shape: tuple[int, int]) -> Floats:
     # With no entries, bincount returns integers.
-    return np.bincount(row * shape[1] + column, amount, shape[0] * shape[1]).astype(float, copy=False).reshape(shape)
+    return np.bincount(cell, amount, shape[0] * shape[1]).astype(float, copy=False).reshape(shape)

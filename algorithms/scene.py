@@ -55,7 +55,12 @@ class Layer:
         """The whole features whose boxes touch `bounds`."""
         west, south, east, north = self.boxes.T
         touching = (west <= bounds[2]) & (east >= bounds[0]) & (south <= bounds[3]) & (north >= bounds[1])
-        return self if touching.all() else self.take(touching)
+        if touching.all():
+            return self
+        part = self.take(touching)
+        # Spares each tile the measuring of its geometries.
+        vars(part)["boxes"] = self.boxes[touching]
+        return part
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,8 @@ _POINT_MARGIN_M = 20.0
 
 def thread_count() -> int:
     """The number of worker threads. The environment variable AIRFORM_THREADS overrides it."""
-    return int(os.environ.get("AIRFORM_THREADS") or min(os.cpu_count() or 1, _MOST_THREADS))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return int(os.environ.get("AIRFORM_THREADS") or min(cores, _MOST_THREADS))
 
 
 def run_in_order(

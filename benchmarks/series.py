@@ -205,7 +205,7 @@ def one_lightgbm_map(maps, rows):
     values, has_value = read_cells(maps), (np.arange(PAPER_SIDE**2) < PAPER_CELLS).reshape(PAPER_SIDE, -1)
     columns = np.array([[row[name] for name in stations("pm25") + WEATHER] for row in rows], np.float32)
     terrain = np.searchsorted(np.percentile(values.mean(axis=0), [25, 50, 75]), values.mean(axis=0))
-    lesson = Lesson(Maps(has_value, values, None), columns, None, terrain, Settings(), lambda: None)
+    lesson = Lesson(Maps(has_value, values, None), columns, None, terrain, Settings())
     boosters = train_boosters(lesson)
     inputs = np.hstack([np.argwhere(has_value), np.tile(columns[-1], (PAPER_CELLS, 1))], dtype=np.float32)
     by_class = [inputs[terrain == index] for index in range(len(boosters))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, bounds_of, outline, widened
+from ..arrays import Floats, Integers, bounds_of, outline, widened
 from ..emissions import UG_S_PER_KG_H
 from ..features.road_weights import road_weights
 from ..grid import Grid
@@ -54,11 +54,11 @@ class Layout:
         return digest.digest()
 
 
-def _touching(segments: Segments, group: Integers, window: Grid) -> Mask:
+def _touching(segments: Segments, group: Integers, window: Grid) -> Integers:
     """The segments of the groups whose boxes touch the window."""
     low, high = np.minimum(segments.start, segments.end), np.maximum(segments.start, segments.end)
     reaches = np.hstack([high >= window.bounds[:2], low <= window.bounds[2:]])
-    return np.all([np.bincount(group, side) > 0 for side in reaches.T], axis=0)[group]
+    return np.flatnonzero(np.all([np.bincount(group, side) > 0 for side in reaches.T], axis=0)[group])
 
 
 def turned(xy: Floats, wind_from_deg: float) -> Floats:

@@ -7,42 +7,47 @@ cells in each row, so a building costs two entries a row in a difference array, 
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse import coo_matrix
 
-from ..arrays import Floats, Integers, groups_of, ragged_range
+from ..arrays import Floats, Integers, batches, groups_of, ragged_range
 from ..grid import Grid
 from ..rasterize import Segments, Spans, row_spans
 from ..spatial.shapes import Areas
 
 # Growing only points along the walls, not the walls themselves, misses at most this much.
 _SAG_M = 0.08
-_DISCS_AT_ONCE = 150_000
-_SPANS_AT_ONCE = 300_000
+_FOOTPRINTS_AT_ONCE = 80_000
+_DISCS_AT_ONCE = 400_000
+_SPANS_AT_ONCE = 400_000
 
 
 def height_moments_on(footprints: Areas, heights_m: Floats, grid: Grid, radius_m: float) -> Floats:
     """(4, row, column): count, sum of heights, sum of squared heights, and the greatest height."""
     stride, levels = grid.columns + 1, grid.columns.bit_length()
-    steps = np.zeros((3, grid.rows * stride))
+    steps, powers = np.zeros((grid.rows * stride, 3)), heights_m[:, None] ** np.arange(3)
     tallest = np.zeros((levels, grid.rows * stride), np.float32)
-    level_of = np.log2(np.maximum(np.arange(stride), 1)).astype(np.intp)
+    level_of = np.log2(np.maximum(np.arange(stride), 1)).astype(np.int32)
     for owner, row, start, stop in _gathered(_grown_spans(footprints, grid, radius_m)):
-        first, last, height = row * stride + start, row * stride + stop, heights_m[owner]
-        for total, weights in zip(steps, (None, height, height * height), strict=True):
-            total += np.bincount(first, weights, len(total)) - np.bincount(last, weights, len(total))
+        first, last, ones = row * stride + start, row * stride + stop, np.ones(len(row))
+        # Unlike np.bincount, a sparse product lets other threads run.
+        steps += coo_matrix((ones, (first, owner)), (len(steps), len(powers))) @ powers
+        steps -= coo_matrix((ones, (last, owner)), (len(steps), len(powers))) @ powers
         # A maximum cannot be undone by subtraction. Two runs whose length is a power of two cover any run.
-        level, height = level_of[stop - start], height.astype(np.float32)
-        np.maximum.at(tallest.ravel(), level * tallest.shape[1] + first, height)
-        np.maximum.at(tallest.ravel(), level * tallest.shape[1] + last - (1 << level), height)
+        level, height = level_of.take(stop - start), heights_m.astype(np.float32).take(owner)
+        for place in (level * len(steps) + first, level * len(steps) + last - (1 << level)):
+            # Nor does np.maximum.at, so it gets only the few that count.
+            higher = np.flatnonzero(height > tallest.take(place))
+            np.maximum.at(tallest.ravel(), place[higher], height[higher])
     for level in range(levels - 1, 0, -1):
         half = 1 << (level - 1)
         np.maximum(tallest[level - 1], tallest[level], out=tallest[level - 1])
         np.maximum(tallest[level - 1, half:], tallest[level, :-half], out=tallest[level - 1, half:])
-    sums = np.cumsum(steps.reshape(3, grid.rows, stride), axis=2)
+    sums = np.cumsum(steps.T.reshape(3, grid.rows, stride), axis=2)
     return np.stack([*sums, tallest[0].reshape(grid.rows, stride)])[:, :, :-1]
 
 
 def _gathered(batches: Iterator[Spans]) -> Iterator[Spans]:
-    """In batches that are worth a bincount. Unlike np.add.at, it lets other threads run."""
+    """In batches that are worth a pass over the grid."""
     waiting: list[Spans] = []
     for spans in batches:
         waiting.append(spans)
@@ -56,11 +61,12 @@ def _gathered(batches: Iterator[Spans]) -> Iterator[Spans]:
 def _grown_spans(footprints: Areas, grid: Grid, radius_m: float) -> Iterator[Spans]:
     (west, south, east, north), (x, y), reach = grid.bounds, footprints.centres.T, footprints.radii + radius_m
     near = np.flatnonzero((x > west - reach) & (x < east + reach) & (y > south - reach) & (y < north + reach))
-    if not len(near):
-        return
-    pair, edge = footprints.edges_of(near)
-    edges = Segments(footprints.edges.start[edge], footprints.edges.end[edge], near[pair])
-    points, owner = _along_walls(edges, np.sqrt(8 * radius_m * _SAG_M))
+    for rows in batches(len(near), _FOOTPRINTS_AT_ONCE):
+        yield from _spans_of(footprints, near[rows], grid, radius_m)
+
+
+def _spans_of(footprints: Areas, near: Integers, grid: Grid, radius_m: float) -> Iterator[Spans]:
+    points, owner = _along_walls(footprints.edges.take(footprints.edges_of(near)[1]), np.sqrt(8 * radius_m * _SAG_M))
     row, column = (cells - 0.5 for cells in grid.to_cells(points))
     counts = np.bincount(owner)[near]
     firsts, radius = np.cumsum(counts) - counts, radius_m / grid.cell_m
@@ -79,16 +85,16 @@ def _grown_spans(footprints: Areas, grid: Grid, radius_m: float) -> Iterator[Spa
     work = np.cumsum(counts[large]) * min(2 * radius + 1, grid.rows)
     for batch in groups_of((work // _DISCS_AT_ONCE).astype(int)):
         member, step = ragged_range(counts[large[batch]])
-        own, inside = firsts[large[batch]][member] + step, np.isin(edges.owner, near[large[batch]])
+        own, edges = firsts[large[batch]][member] + step, footprints.edges_of(near[large[batch]])[1]
         discs = _disc_spans(owner[own], row[own], column[own], radius, grid)
-        yield _merged(discs, row_spans(edges.take(inside), grid), grid)
+        yield _merged(discs, row_spans(footprints.edges.take(edges), grid), grid)
 
 
 def _along_walls(edges: Segments, spacing_m: float) -> tuple[Floats, Integers]:
     run = edges.end - edges.start
     pieces = np.maximum(np.ceil(np.hypot(*run.T) / spacing_m), 1).astype(np.intp)
     edge, step = ragged_range(pieces)
-    return edges.start[edge] + (step / pieces[edge])[:, None] * run[edge], edges.owner[edge]
+    return edges.start.take(edge, axis=0) + (step / pieces[edge])[:, None] * run.take(edge, axis=0), edges.owner[edge]
 
 
 def _half_widths(offsets: Floats, radius: float) -> Floats:
@@ -105,9 +111,8 @@ def _outer_spans(
     half = _half_widths((row - top).astype(np.float32)[:, :, None] - steps.astype(np.float32), radius)
     centre = (column - origin).astype(np.float32)[:, :, None]
     west, east = np.fmin.reduce(centre - half), np.fmax.reduce(centre + half)
-    return _as_spans(
-        owner[:, None], top[:, None] + steps, np.ceil(west) + origin[:, None], np.floor(east) + origin[:, None], grid
-    )
+    shift = origin.astype(np.float32)[:, None]
+    return _as_spans(owner, top[:, None] + steps, np.ceil(west) + shift, np.floor(east) + shift, grid)
 
 
 def _disc_spans(owner: Integers, row: Floats, column: Floats, radius: float, grid: Grid) -> Spans:
@@ -115,15 +120,14 @@ def _disc_spans(owner: Integers, row: Floats, column: Floats, radius: float, gri
         min(int(2 * radius) + 1, grid.rows)
     )
     half = _half_widths(rows - row[:, None], radius)
-    return _as_spans(owner[:, None], rows, np.ceil(column[:, None] - half), np.floor(column[:, None] + half), grid)
+    return _as_spans(owner, rows, np.ceil(column[:, None] - half), np.floor(column[:, None] + half), grid)
 
 
 def _as_spans(owner: Integers, row: Integers, first: Floats, last: Floats, grid: Grid) -> Spans:
+    """`owner` has an entry for each row of the other arrays."""
     start, stop = np.maximum(first, 0), np.minimum(last + 1, grid.columns)
-    kept = (stop > start) & (row < grid.rows)
-    return Spans(
-        np.broadcast_to(owner, kept.shape)[kept], row[kept], start[kept].astype(np.intp), stop[kept].astype(np.intp)
-    )
+    kept = np.flatnonzero((stop > start) & (row < grid.rows))
+    return Spans(owner.take(kept // row.shape[1]), *(part.take(kept).astype(np.intp) for part in (row, start, stop)))
 
 
 def _merged(first: Spans, second: Spans, grid: Grid) -> Spans:

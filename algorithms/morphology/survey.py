@@ -13,13 +13,14 @@ from ..errors import InputError
 from ..grid import Grid
 from ..progress import Progress, silent
 from ..scene import Layer, Scene
-from ..tiling import over_points, over_tiles, run_in_order
+from ..tiling import over_points, over_tiles, run_all
 from .cover import Cover
 from .indicators import AtPoints, InZones, Morphology, OnGrid
 from .names import DEFAULT_RADII_M, INDICATORS
 from .walls import Winds
 
-_LARGEST_TILE = 480
+# Small tiles share out evenly and take little memory, but their halo must not be most of the work.
+_LEAST_TILE, _LARGEST_TILE = 320, 480
 _ZONES_IN_JOB = 500
 _BORDER_STEP_M = 20.0
 
@@ -39,10 +40,8 @@ class Survey:
     def covers(self, scene: Scene) -> list[Cover]:
         """Of each layer that the indicators read."""
         buildings = [scene.require_buildings()] if set(self.indicators) - {"RD"} else []
-        return [
-            Cover.estimated(layer)
-            for layer in (*buildings, *([scene.require_roads()] if "RD" in self.indicators else []))
-        ]
+        roads = [scene.require_roads()] if "RD" in self.indicators else []
+        return run_all([partial(Cover.estimated, layer) for layer in (*buildings, *roads)])
 
     def at_points(self, scene: Scene, xy: Floats, covers: Sequence[Cover] = (), progress: Progress = silent) -> Floats:
         """(band, point)"""
@@ -58,16 +57,12 @@ class Survey:
         executor: Executor | None = None,
     ) -> Iterator[tuple[Grid, Floats]]:
         """Tiles of (band, row, column)."""
-        tiles = grid.tiles(_LARGEST_TILE)
+        tiles = grid.tiles(int(np.clip(grid.cells_for(6 * max(self.radii_m)), _LEAST_TILE, _LARGEST_TILE)))
         if len(tiles) == 1 and grid.rows > 100:
             half = grid.rows // 2
             tiles = [grid.window(0, 0, half, grid.columns), grid.window(half, 0, grid.rows - half, grid.columns)]
         covers = covers or self.covers(scene)
-        for tile, values in over_tiles(self._on_tile, scene, tiles, 1.1 * max(self.radii_m), progress, executor):
-            yield (
-                tile,
-                np.vstack([values, self._flags(covers, tile.centres()).reshape(-1, *tile.shape)], dtype=np.float32),
-            )
+        return over_tiles(partial(self._on_tile, covers), scene, tiles, 1.1 * max(self.radii_m), progress, executor)
 
     def in_zones(
         self, scene: Scene, zones: Geometries, covers: Sequence[Cover] = (), progress: Progress = silent
@@ -76,8 +71,8 @@ class Survey:
         if not len(zones):
             raise InputError("There are no zones with an area.")
         groups = compact_groups(shapely.get_coordinates(shapely.centroid(zones)), _ZONES_IN_JOB)
-        jobs = (partial(self._within, scene, zones[rows]) for rows in groups)
-        values = np.hstack(list(run_in_order(jobs, len(groups), progress)))[:, np.argsort(np.concatenate(groups))]
+        jobs = [partial(self._within, scene, zones[rows]) for rows in groups]
+        values = np.hstack(run_all(jobs, progress))[:, np.argsort(np.concatenate(groups))]
         border, zone = shapely.get_coordinates(shapely.segmentize(zones, _BORDER_STEP_M), return_index=True)
         outside = np.min([cover.depth_m(border) for cover in covers or self.covers(scene)], axis=0) <= 0
         return np.vstack([values, np.bincount(zone, outside, len(zones)) > 0])
@@ -87,8 +82,9 @@ class Survey:
             return np.empty((len(self.indicators) * len(self.radii_m), 0))
         return self._values(AtPoints(scene, xy, self.radii_m))
 
-    def _on_tile(self, scene: Scene, tile: Grid) -> Floats:
-        return self._values(OnGrid(scene, tile, self.radii_m), np.float32)
+    def _on_tile(self, covers: Sequence[Cover], scene: Scene, tile: Grid) -> Floats:
+        values = self._values(OnGrid(scene, tile, self.radii_m), np.float32)
+        return np.vstack([values, self._flags(covers, tile.centres()).reshape(-1, *tile.shape)], dtype=np.float32)
 
     def _within(self, scene: Scene, zones: Geometries) -> Floats:
         return self._values(InZones(scene.within(widened(Layer(zones).bounds, 1)), zones))

@@ -13,7 +13,7 @@ from ..spatial.shapes import Areas, Lines
 from ..weather import downwind_vector
 
 _PROBE_M = 0.1
-_PAIRS_AT_ONCE = 400_000
+_PAIRS_AT_ONCE = 200_000
 
 Winds = Sequence[tuple[float, float]] | None
 """Pairs of a direction and its share of the time. None stands for all directions alike."""
@@ -52,40 +52,37 @@ def exposed_walls(buildings: Buildings, footprints: Areas, winds: Winds) -> Wall
 
 def _stretches_inside(probes: Segments, buildings: Buildings, footprints: Areas) -> list[Any]:
     """Where probes run through footprints: the probe, the footprint, and the ends as shares of the probe."""
-    probe, polygon = _nearby(probes, buildings, footprints)
-    work = np.cumsum(footprints.edge_counts[polygon])
+    own, other = _neighbours(buildings, footprints)
+    counts = np.bincount(probes.owner, minlength=len(buildings))
+    firsts, work = np.cumsum(counts) - counts, np.cumsum(counts[own] * footprints.edge_counts[other])
     cuts = np.searchsorted(work, np.arange(_PAIRS_AT_ONCE, work.max(initial=0), _PAIRS_AT_ONCE))
-    parts = [
-        _crossings(probes, footprints, *pairs)
-        for pairs in zip(np.split(probe, cuts), np.split(polygon, cuts), strict=True)
-    ]
+    low, high = np.minimum(probes.start, probes.end).T, np.maximum(probes.start, probes.end).T
+    boxes, parts = buildings.boxes.T, []
+    for owners, polygons in zip(np.split(own, np.unique(cuts)), np.split(other, np.unique(cuts)), strict=True):
+        pair, step = ragged_range(counts[owners])
+        probe, polygon = firsts[owners][pair] + step, polygons[pair]
+        for axis in (0, 1):
+            meets = (low[axis][probe] <= boxes[2 + axis][polygon]) & (high[axis][probe] >= boxes[axis][polygon])
+            probe, polygon = probe[meets], polygon[meets]
+        parts.append(_crossings(probes, footprints, probe, polygon))
     return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
-def _nearby(probes: Segments, buildings: Buildings, footprints: Areas) -> tuple[Integers, Integers]:
-    """Pairs of a probe and a footprint whose boxes meet. A convex footprint cannot shelter its own wall."""
-    boxes = buildings.boxes
-    own, other = shapely.STRtree(buildings.geometries).query(
-        shapely.box(*(boxes + _PROBE_M * np.array([-1, -1, 1, 1])).T)
-    )
+def _neighbours(buildings: Buildings, footprints: Areas) -> tuple[Integers, Integers]:
+    """Pairs of footprints whose boxes all but meet. A convex footprint cannot shelter its own wall."""
+    margins = _PROBE_M * np.array([-1, -1, 1, 1])
+    own, other = shapely.STRtree(buildings.geometries).query(shapely.box(*(buildings.boxes + margins).T))
     is_concave = shapely.area(shapely.convex_hull(buildings.geometries)) > footprints.sizes * (1 + 1e-9)
     kept = (own != other) | is_concave[own]
-    own, other = own[kept], other[kept]
-    counts = np.bincount(probes.owner, minlength=len(buildings))
-    pair, step = ragged_range(counts[own])
-    probe, polygon = (np.cumsum(counts) - counts)[own][pair] + step, other[pair]
-    low, high = np.minimum(probes.start, probes.end), np.maximum(probes.start, probes.end)
-    for axis in (0, 1):
-        meets = (low[probe, axis] <= boxes[polygon, 2 + axis]) & (high[probe, axis] >= boxes[polygon, axis])
-        probe, polygon = probe[meets], polygon[meets]
-    return probe, polygon
+    return own[kept], other[kept]
 
 
 def _crossings(
     probes: Segments, footprints: Areas, probe: Integers, polygon: Integers
 ) -> tuple[Integers, Integers, Floats, Floats]:
     pair, edge = footprints.edges_of(polygon)
-    origin, run = as_complex(probes.start)[probe], as_complex(probes.end - probes.start)[probe]
+    origin = as_complex(probes.start)[probe]
+    run = as_complex(probes.end)[probe] - origin
     # In each probe's own frame, the probe runs along the real axis from 0 to 1.
     origin, inverse = origin[pair], (1 / run)[pair]
     first, second = ((as_complex(ends)[edge] - origin) * inverse for ends in footprints.edges[:2])

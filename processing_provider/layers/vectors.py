@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import islice
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ from .frame import WGS84, Crs, Frame, Placed, bounds_from, unplaced
 from .gdal_errors import ignored
 from .sheets import SHEET_SUFFIXES, sheet_rows
 
-_FEATURES_BETWEEN_POLLS = 10_000
+_FEATURES_AT_ONCE = 10_000
 _SAMPLED_FEATURES = 200
 # How the WKB of a point, line or polygon starts: single or multiple, with or without Z.
 _SIMPLE_STARTS = {b"\1" + (kind + z).to_bytes(4, "little") for kind in range(1, 7) for z in (0, 1000, 0x80000000)}
@@ -59,7 +59,7 @@ class Vector:
         if layer is not None and self.path and self.name == self.path.stem:
             # QGIS names every layer of a GeoPackage that it opens by path after the file.
             self.name = ": ".join(dict.fromkeys((self.name, _uri_parts(layer).get("layerName") or self.name)))
-        self.row_limit: int | None = None
+        self._has_rows = True
         if layer is not None and self.path:
             job.files_in_use.add(self.path.resolve())
             job.layers_in_use.add((self.path.resolve(), (_uri_parts(layer).get("layerName") or "").casefold()))
@@ -111,7 +111,7 @@ class Vector:
         if not self.has_geometry:
             xy = shapely.get_coordinates(self.own_geometries)
             return Placed(self.name, self.crs, bounds_of(xy) if len(xy) else None, xy)
-        first = self.features(QgsFeatureRequest().setNoAttributes().setLimit(_SAMPLED_FEATURES))
+        first = self._features(QgsFeatureRequest().setNoAttributes().setLimit(_SAMPLED_FEATURES))
         boxes = [bounds for feature in first if (bounds := bounds_from(feature.geometry().boundingBox()))]
         return Placed(self.name, self.crs, bounds_from(self.source.sourceExtent()), np.reshape(boxes, (-1, 2)))
 
@@ -151,29 +151,34 @@ class Vector:
         names = [self._header.require(name) for name in fields if name]
         if self.has_geometry:
             request = self._request(frame, bounds).setSubsetOfAttributes(names, self.source.fields())
-            table, geometries = self._tabulated(names, self.features(request))
+            table, geometries = self._tabulated(names, self._features(request))
         else:
             table, geometries = self.table, self.own_geometries
         return table, frame.geometries(geometries, self.crs)
 
     def without_rows(self) -> Vector:
         empty = copy(self)
-        empty.row_limit = 0
+        empty._has_rows = False
         return empty
-
-    def features(self, request: QgsFeatureRequest | None = None) -> Iterator[QgsFeature]:
-        unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
-        features = self.source.getFeatures(request or QgsFeatureRequest(), unchecked)
-        for count, feature in enumerate(islice(features, self.row_limit)):
-            if count % _FEATURES_BETWEEN_POLLS == 0:
-                self._job.progress()(0)
-                require_at_most(count, MAX_ROWS, f"Features in '{self.name}'", "Filter the layer, or set an extent.")
-            yield feature
 
     @cached_property
     def all_features(self) -> list[QgsFeature]:
         """Those of `table`. A database need not return them in the same order twice."""
-        return list(self.features())
+        return list(map(QgsFeature, self._features(QgsFeatureRequest())))
+
+    def _features(self, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
+        """One object, filled anew each time: making one for each feature takes half as long as reading it."""
+        if not self._has_rows:
+            return
+        unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+        fill, feature = self.source.getFeatures(request, unchecked).nextFeature, QgsFeature()
+        for read in count(0, _FEATURES_AT_ONCE):
+            self._job.progress()(0)
+            require_at_most(read, MAX_ROWS, f"Features in '{self.name}'", "Filter the layer, or set an extent.")
+            for _ in range(_FEATURES_AT_ONCE):
+                if not fill(feature):
+                    return
+                yield feature
 
     @cached_property
     def _header(self) -> Table:
@@ -199,13 +204,13 @@ class Vector:
 
     def _tabulated(self, names: Sequence[str], features: Iterable[QgsFeature]) -> tuple[Table, Geometries]:
         cells: dict[int, list[Any]] = {self.source.fields().indexOf(name): [] for name in names}
-        ids, blobs = [], []
+        ids, blobs, wanted = [], [], list(cells.items())
         for feature in features:
             ids.append(feature.id())
             blob = feature.geometry().asWkb().data()
             # Not by the layer's type: one of polygons may still hold a curve.
             blobs.append(blob if blob[:5] in _SIMPLE_STARTS else _flattened(feature.geometry()))
-            for index, own in cells.items():
+            for index, own in wanted:
                 own.append(feature[index])
         columns = {name: _plain(cells[self.source.fields().indexOf(name)]) for name in names}
         folder = self.path.parent if self.path else None
