@@ -11,7 +11,7 @@ from scipy import special
 
 from .arrays import Floats
 from .errors import InputError
-from .grid import Grid
+from .grid import Grid, cells_to_cover
 from .limits import require_at_most
 from .progress import Progress, silent
 from .rasters import Raster
@@ -48,17 +48,14 @@ class Kernel:
         """The share of the middle cell's emission that each cell receives."""
         if self.wind_from_deg is None:
             return np.outer(self.profile(cell_m), self.profile(cell_m))
-        weights = self._plume(cell_m, self._cells_in_reach(cell_m), self.wind_from_deg)
+        weights = self._plume(cell_m, cells_to_cover(self.reach_m, cell_m), self.wind_from_deg)
         return weights / weights.sum()
 
     def profile(self, cell_m: float) -> Floats:
         """The Gaussian's shares along one axis."""
-        reach = self._cells_in_reach(cell_m)
+        reach = cells_to_cover(self.reach_m, cell_m)
         shares = np.diff(special.ndtr((np.arange(-reach, reach + 2) - 0.5) * cell_m / self.scale_m))
         return shares / shares.sum()
-
-    def _cells_in_reach(self, cell_m: float) -> int:
-        return int(np.ceil(self.reach_m / cell_m - 1e-9))
 
     def _plume(self, cell_m: float, reach: int, wind_from_deg: float) -> Floats:
         step_m = min(cell_m, self.scale_m / 8)

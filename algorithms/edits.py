@@ -11,7 +11,7 @@ import shapely
 
 from .arrays import Geometries, Mask
 from .grid import Grid
-from .rasterize import paint, polygon_edges
+from .rasterize import covered, joined_boxes
 from .scene import Layer, Scene
 
 
@@ -34,9 +34,7 @@ class Edits:
     def within_reach(self, grid: Grid, reach_m: float) -> Mask:
         """At least the cells whose centres are that near to an edit."""
         margins = (reach_m + grid.cell_m) * np.array([-1, -1, 1, 1])
-        boxes = shapely.box(*(shapely.bounds(np.concatenate([self.form, self.roads])) + margins).T)
-        # Overlapping boxes are joined first, or each would be painted cell by cell.
-        return paint(polygon_edges(np.array([shapely.union_all(boxes)])), np.ones(1, np.float32), grid) > 0
+        return covered(joined_boxes(shapely.bounds(np.concatenate([self.form, self.roads])) + margins), grid)
 
 
 def _unshared(one: Layer | None, other: Layer | None) -> Geometries:

@@ -13,7 +13,7 @@ from .spatial.shapes import Lines, Shapes, shapes_of
 from .tiling import over_tiles
 
 UG_S_PER_KG_H = 1e9 / 3600
-_TILE_CELLS = 1024
+_TILE_CELLS = 512
 
 
 def emitting_shapes(sources: Sources) -> tuple[Shapes, Floats]:
@@ -34,7 +34,8 @@ def emission_per_cell(sources: Sources, grid: Grid) -> Floats:
     [[0.02, 0.01]]
     """
     shapes, rates = emitting_shapes(sources)
-    return np.maximum(shapes.deposit(rates[None], grid)[0], 0)
+    amounts = shapes.deposit(rates[None], grid)[0]
+    return np.maximum(amounts, 0, out=amounts)
 
 
 def emission_map(

@@ -18,6 +18,10 @@ NODATA = -9999.0
 _SNAP = 1e-3
 
 
+def cells_to_cover(distance_m: float, cell_m: float) -> int:
+    return math.ceil(distance_m / cell_m - 1e-9)
+
+
 @dataclass(frozen=True)
 class Grid:
     """Square cells. Row 0 is the northernmost.
@@ -92,7 +96,7 @@ class Grid:
         return np.where(inside, row, 0).astype(np.intp), np.where(inside, column, 0).astype(np.intp), inside
 
     def cells_for(self, distance_m: float) -> int:
-        return math.ceil(distance_m / self.cell_m - 1e-9)
+        return cells_to_cover(distance_m, self.cell_m)
 
     def window(self, row: int, column: int, rows: int, columns: int) -> Grid:
         return Grid(self.west + column * self.cell_m, self.north - row * self.cell_m, self.cell_m, rows, columns)

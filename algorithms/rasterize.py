@@ -66,8 +66,7 @@ def sum_lengths(segments: Segments, weights: Floats, grid: Grid) -> Floats:
         owners.append(part.owner[segment])
         lengths.append(pieces.share[on_grid] * np.hypot(*(part.end - part.start).T)[segment])
     cell, owner, length = np.concatenate(cells), np.concatenate(owners), np.concatenate(lengths)
-    bands = [_sum_cells(cell, length * band[owner], grid.shape) for band in np.atleast_2d(weights)]
-    return np.stack(bands) if weights.ndim == 2 else bands[0]
+    return _like(weights, [_sum_cells(cell, length * band[owner], grid.shape) for band in np.atleast_2d(weights)])
 
 
 def sum_areas(edges: Segments, weights: Floats, grid: Grid) -> Floats:
@@ -93,7 +92,7 @@ def sum_areas(edges: Segments, weights: Floats, grid: Grid) -> Floats:
         # The running sum leaves rounding dust on empty ground.
         areas[np.abs(areas) < 2e-13 * grid.columns * np.abs(amount).max(initial=0)] = 0
         bands.append(areas)
-    return np.stack(bands) if weights.ndim == 2 else bands[0]
+    return _like(weights, bands)
 
 
 def paint(edges: Segments, values: Floats, grid: Grid) -> Floats:
@@ -103,6 +102,16 @@ def paint(edges: Segments, values: Floats, grid: Grid) -> Floats:
     painted = np.zeros(grid.size, values.dtype)
     np.maximum.at(painted, (spans.row * grid.columns + spans.start)[span] + offset, values[spans.owner][span])
     return painted.reshape(grid.shape)
+
+
+def covered(polygons: Geometries, grid: Grid) -> Mask:
+    """The cells whose centres lie in a polygon."""
+    return paint(polygon_edges(polygons), np.ones(len(polygons), np.float32), grid) > 0
+
+
+def joined_boxes(boxes: Floats) -> Geometries:
+    """One geometry from rows of bounds, so that overlaps are not painted cell by cell."""
+    return np.array([shapely.union_all(shapely.box(*boxes.T))])
 
 
 def row_spans(edges: Segments, grid: Grid) -> Spans:
@@ -141,6 +150,11 @@ def _segments(geometries: Geometries, is_whole: Mask, parts: Geometries, owner: 
     first = np.flatnonzero(path[1:] == path[:-1])
     path = order[path[first]]
     return Segments(xy.take(first, axis=0), xy.take(first + 1, axis=0), owner[path]), path
+
+
+def _like(weights: Floats, bands: list[Floats]) -> Floats:
+    """With an axis of bands if the weights have one. A single band is not copied."""
+    return np.stack(bands) if len(bands) > 1 else bands[0][None] if weights.ndim == 2 else bands[0]
 
 
 def _next_centre(position: Floats, count: int) -> Integers:

@@ -60,12 +60,13 @@ class Raster(ABC):
 
     def read(self, grid: Grid) -> Floats:
         """The mean over each cell of any grid. A cell under half the band's own size takes the value at its centre."""
-        values = np.full(grid.shape, np.nan)
         if self._is_aligned(grid):
-            if common := self.grid.shared_with(grid):
-                for tile in common.tiles(_WINDOW_CELLS):
-                    values[grid.slices_of(tile)] = self.window(*self.grid.slices_of(tile))
+            common = self.grid.shared_with(grid)
+            values = np.empty(grid.shape) if common and common.shape == grid.shape else np.full(grid.shape, np.nan)
+            for tile in common.tiles(_WINDOW_CELLS) if common else ():
+                values[grid.slices_of(tile)] = self.window(*self.grid.slices_of(tile))
             return values
+        values = np.full(grid.shape, np.nan)
         ratio = grid.cell_m / self.grid.cell_m
         if self.is_upright and ratio >= 0.5:
             for tile, down, own, across in self._overlaps(grid):
@@ -135,7 +136,7 @@ class Raster(ABC):
         row, column = np.nonzero(np.nan_to_num(values))
         factor = int(np.clip(2 * np.ceil(self.grid.cell_m / grid.cell_m - 1e-6), 2, 200))
         offsets = (np.arange(factor) + 0.5) / factor
-        shares = np.repeat(values[row, column] / factor**2, factor)
+        shares = np.repeat(values[row, column].astype(float) / factor**2, factor)
         for down in offsets:
             across = (column[:, None] + columns.start + offsets).ravel()
             amounts += sum_points(self.from_cells(np.repeat(row + rows.start + down, factor), across), shares, grid)

@@ -1,7 +1,8 @@
 """A map set against observations."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,23 +10,35 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..grid import Grid
 from ..limits import MAX_TRAINING_CELLS, require_at_most
+from ..progress import Progress, silent
 from ..rasters import Raster
-from .metrics import Metrics, score
+from ..tiling import run_all
+from .metrics import Metrics, Sums, metrics_of, sums_of
 from .plan_scores import FAC2_FLOOR, only_scored
+
+_TILE_CELLS = 400
+
+_Reader = Callable[[], tuple[Floats, Floats]]
+"""Gives observed and predicted values of one shape, with NaN where there is none."""
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    observed: Floats
-    predicted: Floats
-    """Both of the grid's shape, or with one entry for each of `xy`. NaN where there is no value."""
+    """Its arrays have the grid's shape, or one entry for each of `xy`. They are read only if they are asked for."""
+
+    metrics: Metrics
+    notes: list[str]
+    read: _Reader
     grid: Grid | None = None
     xy: Floats | None = None
-    fac2_floor: float = 0.0
 
-    def __post_init__(self) -> None:
-        if not np.isfinite(self.residuals).any():
-            raise InputError("The map and the observations have no place in common. Check their coordinate systems.")
+    @property
+    def observed(self) -> Floats:
+        return self._values[0]
+
+    @property
+    def predicted(self) -> Floats:
+        return self._values[1]
 
     @cached_property
     def residuals(self) -> Floats:
@@ -37,25 +50,40 @@ class Evaluation:
         return self.observed[both], self.predicted[both]
 
     @cached_property
-    def metrics(self) -> Metrics:
-        return score(*self.pairs, self.fac2_floor)
-
-    @property
-    def notes(self) -> list[str]:
-        unmatched = int((np.isfinite(self.observed) & np.isnan(self.predicted)).sum())
-        return [f"{unmatched:,} observed values were left out, as the map has no value there."] * bool(unmatched)
+    def _values(self) -> tuple[Floats, Floats]:
+        return self.read()
 
 
-def against_raster(predicted: Raster, observed: Raster, streets_only: bool = False) -> Evaluation:
-    grid = observed.grid if streets_only else observed.grid.part_over(predicted.grid.bounds)
-    require_at_most(grid.size, 4 * MAX_TRAINING_CELLS, "Cells to compare", "Clip the observed raster.")
-    maps = observed.read(grid), predicted.read(grid)
-    return (
-        Evaluation(*only_scored(*maps, grid.cell_m), grid, None, FAC2_FLOOR)
-        if streets_only
-        else Evaluation(*maps, grid)
-    )
+def against_raster(
+    predicted: Raster, observed: Raster, streets_only: bool = False, progress: Progress = silent
+) -> Evaluation:
+    def read(part: Grid) -> tuple[Floats, Floats]:
+        require_at_most(part.size, 4 * MAX_TRAINING_CELLS, "Cells to hold at once", "Clip the observed raster.")
+        return observed.read(part), predicted.read(part)
+
+    if streets_only:
+        scored = only_scored(*read(observed.grid), observed.grid.cell_m)
+        return Evaluation(*_scored([lambda: scored], FAC2_FLOOR), lambda: scored, observed.grid)
+    grid = observed.grid.part_over(predicted.grid.bounds)
+    tiles = [partial(read, tile) for tile in grid.tiles(_TILE_CELLS)]
+    return Evaluation(*_scored(tiles, progress=progress), partial(read, grid), grid)
 
 
 def against_points(predicted: Raster, xy: Floats, observed: Floats) -> Evaluation:
-    return Evaluation(observed, predicted.at(xy), xy=xy)
+    values = observed, predicted.at(xy)
+    return Evaluation(*_scored([lambda: values]), lambda: values, xy=xy)
+
+
+def _scored(parts: Sequence[_Reader], fac2_floor: float = 0, progress: Progress = silent) -> tuple[Metrics, list[str]]:
+    def tally(read: _Reader) -> tuple[list[Sums], int]:
+        observed, predicted = read()
+        is_observed = np.isfinite(observed)
+        both = np.flatnonzero(is_observed & np.isfinite(predicted))
+        return sums_of(observed.take(both), predicted.take(both), fac2_floor), np.count_nonzero(is_observed)
+
+    tallies = run_all([partial(tally, read) for read in parts], progress)
+    metrics = metrics_of([sums for own, _ in tallies for sums in own])
+    if not metrics.count:
+        raise InputError("The map and the observations have no place in common. Check their coordinate systems.")
+    unmatched = sum(count for _, count in tallies) - metrics.count
+    return metrics, [f"{unmatched:,} observed values were left out, as the map has no value there."] * bool(unmatched)

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Floats, bounds_of, compact_groups, widened
+from ..arrays import Floats, Integers, bounds_of, compact_groups, widened
 from ..errors import InputError
 from ..grid import Grid
 from ..overview import Overview
@@ -54,7 +54,7 @@ def assess_exposure(
     totals, exceeding, highest, steps = np.zeros(5), np.zeros((2, len(above))), -np.inf, []
     for tile, (values, breathed, people) in zip(tiles, run_in_order(jobs, len(tiles), progress), strict=True):
         overview.add(tile, values[None] + background)
-        known, housed = values[np.isfinite(values)] + background, np.isfinite(breathed) & (people > 0)
+        known, housed = values[np.isfinite(values)] + background, np.isfinite(breathed)
         levels, counts = breathed[housed] + background, people[housed]
         totals += np.array([len(known), known.sum(), counts.sum(), people[~housed].sum(), levels @ counts])
         exceeding += (known > above).sum(axis=1), (levels > above) @ counts
@@ -87,20 +87,30 @@ def at_receptors(concentration: Raster, xy: Floats) -> Floats:
     for members in compact_groups(xy[on_map], len(xy), _TILE_CELLS * whole.cell_m):
         points = xy[on_map[members]]
         window = whole.part_over(widened(bounds_of(points), whole.cell_m))
-        values[on_map[members]] = _read_tile(concentration, None, window)[1][window.locate(points)[:2]]
+        values[on_map[members]] = _outdoors(concentration, window, *window.locate(points)[:2])[1]
     return values
 
 
 def _read_tile(concentration: Raster, population: Population | None, tile: Grid) -> tuple[Floats, Floats, Floats]:
-    """The map, the map with its gaps filled from the nearest value, and the people."""
-    padded = tile.padded(tile.cells_for(OUTDOORS_M))
-    values, inner = concentration.read(padded), padded.slices_of(tile)
-    breathed = values[inner]
-    if np.isnan(breathed).any() and np.isfinite(values).any():
-        cells, nearest = ndimage.distance_transform_edt(np.isnan(values), return_indices=True)
-        is_near = cells[inner] <= max(OUTDOORS_M / tile.cell_m, 1)
-        breathed = np.where(is_near, values[nearest[0][inner], nearest[1][inner]], np.nan)
-    return values[inner], breathed, population.on(tile) if population else np.zeros(tile.shape)
+    """The map, and for each cell where anyone lives, the value outdoors and the people."""
+    people = population.on(tile) if population else np.zeros(tile.shape)
+    row, column = np.nonzero(people > 0)
+    return *_outdoors(concentration, tile, row, column), people[row, column]
+
+
+def _outdoors(concentration: Raster, tile: Grid, row: Integers, column: Integers) -> tuple[Floats, Floats]:
+    """The map, and for some of its cells, the nearest value."""
+    margin = tile.cells_for(OUTDOORS_M) if len(row) else 0
+    padded, row, column = tile.padded(margin), row + margin, column + margin
+    values = concentration.read(padded)
+    is_gap, cell = np.isnan(values), row * padded.columns + column
+    breathed = values.take(cell)
+    if np.isnan(breathed).any() and not is_gap.all():
+        nearest = ndimage.distance_transform_edt(is_gap, return_distances=False, return_indices=True)
+        near_row, near_column = nearest.reshape(2, -1).take(cell, axis=1)
+        is_near = (near_row - row) ** 2 + (near_column - column) ** 2 <= max(OUTDOORS_M / tile.cell_m, 1) ** 2
+        breathed = np.where(is_near, values[near_row, near_column], np.nan)
+    return values[padded.slices_of(tile)], breathed
 
 
 def _in_steps(levels: Floats, counts: Floats) -> Floats:

@@ -1,14 +1,17 @@
 """How close predictions come to observations."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, batches
 from .metric_names import METRICS
 
-_CACHED_VALUES = 8192
+_CACHED_VALUES = 32_768
 
 
 @dataclass(frozen=True)
@@ -46,15 +49,25 @@ def score(observed: Floats, predicted: Floats, fac2_floor: float = 0.0) -> Metri
     >>> metrics.mae, metrics.mrmse, metrics.fac2
     (2.0, 0.0, 1.0)
     """
-    count, mean_observed = len(observed), _ratio(observed.sum(dtype=float), len(observed))
-    parts = (slice(start, start + _CACHED_VALUES) for start in range(0, max(count, 1), _CACHED_VALUES))
-    sums = _Sums(*np.sum([_Sums.of(observed[at], predicted[at], mean_observed, fac2_floor) for at in parts], axis=0))
+    return metrics_of(sums_of(observed, predicted, fac2_floor))
+
+
+def sums_of(observed: Floats, predicted: Floats, fac2_floor: float = 0.0) -> list[Sums]:
+    """For `metrics_of`, which also takes those of many tiles together."""
+    return [Sums.of(observed[at], predicted[at], fac2_floor) for at in batches(len(observed), _CACHED_VALUES)]
+
+
+def metrics_of(parts: Sequence[Sums]) -> Metrics:
+    each = Sums._make(np.reshape(parts, (-1, len(Sums._fields))).T)
+    sums = Sums._make(np.sum(each, axis=1))
+    count, mean_observed = int(sums.pairs), _ratio(sums.observed, sums.pairs)
+    spread = sums.spread + np.sum(each.pairs * (each.observed / each.pairs - mean_observed) ** 2)
     mae, mse, mean_predicted = (_ratio(total, count) for total in (sums.absolute, sums.squared, sums.predicted))
     # a - 1, from the errors rather than the values, which would cancel.
-    stretch = _ratio(sums.error_by_observed, sums.spread + count * mean_observed**2)
+    stretch = _ratio(sums.error_by_observed, spread + count * mean_observed**2)
     return Metrics(
         count=count,
-        r2=1 - _ratio(sums.squared, sums.spread),
+        r2=1 - _ratio(sums.squared, spread),
         mae=mae,
         mse=mse,
         rmse=mse**0.5,
@@ -68,29 +81,35 @@ def score(observed: Floats, predicted: Floats, fac2_floor: float = 0.0) -> Metri
     )
 
 
-class _Sums(NamedTuple):
+class Sums(NamedTuple):
+    pairs: float
+    observed: float
     predicted: float
     absolute: float
     squared: float
     error_by_observed: float
     spread: float
+    """Of the observed values about their own mean."""
     relative: float
     non_zero: float
     within_two: float
     above_floor: float
 
     @classmethod
-    def of(cls, observed: Floats, predicted: Floats, mean_observed: float, fac2_floor: float) -> "_Sums":
+    def of(cls, observed: Floats, predicted: Floats, fac2_floor: float) -> Sums:
         observed, predicted = observed.astype(float, copy=False), predicted.astype(float, copy=False)
-        error, deviation, counted = predicted - observed, observed - mean_observed, observed > fac2_floor
+        error, total, counted = predicted - observed, observed.sum(), observed > fac2_floor
+        size, deviation, is_non_zero = np.abs(error), observed - total / len(observed), observed != 0
         sums = (
+            len(observed),
+            total,
             predicted.sum(),
-            np.abs(error).sum(),
+            size.sum(),
             error @ error,
             error @ observed,
             deviation @ deviation,
-            np.abs(error / np.where(observed == 0, np.inf, observed)).sum(),
-            np.count_nonzero(observed),
+            np.divide(size, np.abs(observed), out=np.zeros_like(size), where=is_non_zero).sum(),
+            np.count_nonzero(is_non_zero),
             np.count_nonzero(counted & (2 * predicted >= observed) & (predicted <= 2 * observed)),
             np.count_nonzero(counted),
         )

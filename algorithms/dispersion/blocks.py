@@ -17,7 +17,7 @@ from ..arrays import Floats, Integers, Mask, clusters
 from ..edits import Edits
 from ..grid import Grid
 from ..progress import checkpoint
-from ..rasterize import paint, polygon_edges
+from ..rasterize import covered, joined_boxes
 from ..scene import Scene
 from ..tiling import run_all, thread_count
 from .constants import Constants
@@ -72,10 +72,8 @@ def reached_by(edits: Edits, grid: Grid, wind_from_deg: float) -> Mask:
     first, last = np.ceil((boxes[:, :2] - window[2:]) / _STRIDE_M), np.floor((boxes[:, 2:] - window[:2]) / _STRIDE_M)
     blocks = np.unique(np.hstack([first * _STRIDE_M - _HALF_M, last * _STRIDE_M + _HALF_M]), axis=0)
     plumes = roads + ROAD_REACH_M * np.array([-PLUME_SPREAD, -1, PLUME_SPREAD, 0]) + _SMEAR_M * np.array([-1, -1, 1, 1])
-    # Joined first, or each overlap would be painted cell by cell.
-    held = np.array([shapely.union_all(shapely.box(*np.vstack([blocks, plumes]).T))])
-    edges = polygon_edges(shapely.transform(held, partial(turned, wind_from_deg=-wind_from_deg)))
-    return paint(edges, np.ones(len(held), np.float32), grid) > 0
+    held = joined_boxes(np.vstack([blocks, plumes]))
+    return covered(shapely.transform(held, partial(turned, wind_from_deg=-wind_from_deg)), grid)
 
 
 def _window_of(centre: Floats) -> Grid:

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from ..arrays import Floats, Geometries, widened
 from ..grid import Grid
-from ..rasterize import line_segments, paint, polygon_edges
+from ..rasterize import covered, line_segments
 from ..scene import Layer
 from ..spatial.circles import interpolate_points
 from ..spatial.shapes import Lines
@@ -38,7 +38,7 @@ class Cover:
         if shapely.get_dimensions(layer.geometries[0]) == 2:
             # Closing the gaps fills in a small footprint from its corners.
             large = layer.geometries[(layer.boxes[:, 2:] - layer.boxes[:, :2]).max(axis=1) > _SMALL_FOOTPRINT_M]
-            occupied = paint(polygon_edges(large), np.ones(len(large)), grid) > 0
+            occupied = covered(large, grid)
             for part in np.array_split(layer.geometries, len(layer) // _FOOTPRINTS_AT_ONCE + 1):
                 occupied[grid.locate(shapely.get_coordinates(part))[:2]] = True
         else:
@@ -53,7 +53,7 @@ class Cover:
     def of_area(cls, polygons: Geometries) -> Cover:
         """Ground that the user says is mapped."""
         grid = _grid_for(Layer(polygons), 0)
-        inside = paint(polygon_edges(polygons), np.ones(len(polygons)), grid) > 0
+        inside = covered(polygons, grid)
         return cls(grid, np.maximum(ndimage.distance_transform_edt(inside) - 0.5, 0) * grid.cell_m)
 
     def depth_m(self, xy: Floats) -> Floats:

@@ -1,13 +1,17 @@
 """The plots that several reports share. Figures are made without pyplot, which is not safe in threads."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from ..arrays import Floats
 from ..grid import Grid
 from ..learning.dataset import sample_rows
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 BLUE, ORANGE, GREY = "#2f6f9f", "#c2571a", "#7b8794"
 LEVEL_COLOURS, CHANGE_COLOURS = "YlOrRd", "RdBu_r"
@@ -16,6 +20,9 @@ _MOST_DOTS = 6000
 
 
 def panels(rows: int = 1, columns: int = 1, height: float = 3.4, width: float = 8.4) -> tuple[Figure, list[Any]]:
+    # A run that asks for no report still takes its summary from a report's module, and this import is slow.
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(width, height * rows), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False).ravel())
     for axis in axes:

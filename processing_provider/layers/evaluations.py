@@ -40,7 +40,7 @@ def evaluate_layers(job: Job) -> tuple[Evaluation, str]:
     )
     if isinstance(observed, RasterSource):
         evaluation = against_raster(
-            predicted, observed.band(frame, job.integer("OBSERVED_BAND")), job.flag("STREETS_ONLY")
+            predicted, observed.band(frame, job.integer("OBSERVED_BAND")), job.flag("STREETS_ONLY"), job.progress()
         )
     else:
         evaluation = against_points(

@@ -73,7 +73,8 @@ class RasterOutput:
             self._samples.append(values[0].ravel()[:: self._grid.size // _SAMPLED_CELLS | 1].copy())
         with self._writing():
             for index, band in enumerate(values, first_band):
-                filled = np.where(np.isnan(band), np.float32(NODATA), band) if np.isnan(band).any() else band
+                missing = np.isnan(band)
+                filled = np.where(missing, np.float32(NODATA), band) if missing.any() else band
                 self._dataset.GetRasterBand(index).WriteArray(filled, columns.start, rows.start)
             # Or GDAL's cache would grow with the map.
             self._dataset.FlushCache()
@@ -83,9 +84,9 @@ class RasterOutput:
             self.write(tile, values)
         return self
 
-    def ramp(self, colours: tuple[str, ...]) -> styles.Style:
-        """For band 1, up to a round value that a few spikes do not set."""
-        sizes = np.abs(np.concatenate(self._samples))
+    def ramp(self, colours: tuple[str, ...], samples: Sequence[Floats] = ()) -> styles.Style:
+        """For band 1, up to a round value that a few spikes do not set among the samples, or else in that band."""
+        sizes = np.abs(np.concatenate(samples or self._samples))
         sizes = sizes[sizes > 0]
         top = float(f"{np.percentile(sizes, 99):.2g}") if len(sizes) else 1.0
         return styles.ramp(colours, -top if colours is styles.CHANGE else 0.0, top, self._unit)

@@ -92,18 +92,17 @@ class RasterSource:
 
     def pixels(self, band: int, rows: slice, columns: slice) -> Floats:
         raw, nodata = self._block(band, rows, columns), self._nodata[band]
-        values = raw.astype(float)
         if nodata is not None:
-            values[raw == np.array(nodata, raw.dtype if raw.dtype.kind == "f" else float)] = np.nan
-        elif (values <= max(_UNTAGGED_CODES)).any():
-            values[self._untagged(values)] = np.nan
+            missing = raw == np.array(nodata, raw.dtype if raw.dtype.kind == "f" else float)
+        else:
+            missing = self._untagged(raw)
         if raw.dtype.kind == "f":
-            values[np.abs(raw) > LARGEST_VALUE] = np.nan
+            missing |= (raw > LARGEST_VALUE) | (raw < -LARGEST_VALUE)
         for span in self._nodata_ranges[band]:
-            values[~(raw < span.min()) & ~(raw > span.max())] = np.nan
+            missing |= ~(raw < span.min()) & ~(raw > span.max())
         if self._mask_band:
-            values[self._block(self._mask_band, rows, columns) == 0] = np.nan
-        return values
+            missing |= self._block(self._mask_band, rows, columns) == 0
+        return np.where(missing, np.float32(np.nan), raw)
 
     def _take_over_nodata(self, band: int) -> float | None:
         """The scaled nodata value. QGIS leaves it unscaled, and so takes any value that scales to it for nodata."""
@@ -115,8 +114,9 @@ class RasterSource:
             provider.sourceNoDataValue(band) * provider.bandScale(band) + provider.bandOffset(band) if is_used else None
         )
 
-    def _untagged(self, values: Floats) -> Mask:
-        found = np.isin(values, _UNTAGGED_CODES)
+    def _untagged(self, values: NDArray[Any]) -> Mask:
+        found: Mask = values <= np.float32(max(_UNTAGGED_CODES))
+        found[found] = np.isin(values[found], _UNTAGGED_CODES)
         if found.any():
             note = f"'{self.name}' has no nodata value, and {values.flat[found.argmax()]:g} is taken for one."
             self._notes += [note] * (note not in self._notes)

@@ -33,11 +33,7 @@ def write_maps(job: Job, parameter: str, forecast: Forecast, progress: Progress)
         output.write(model.layout.unit_grid, rasters, first + 1)
         samples.append(rasters.ravel()[:: len(forecast) * model.layout.size // _SAMPLES_FOR_RAMP | 1].copy())
     # One scale serves all bands, so that a clean hour looks clean.
-    sizes = np.abs(np.concatenate(samples))
-    top = float(f"{np.percentile(sizes[sizes > 0], 99):.2g}") if (sizes > 0).any() else 1.0
-    output.finish(
-        _played(styles.ramp(styles.POLLUTION, 0.0, top, model.quantity.unit), forecast.stamps.times, forecast.ends)
-    )
+    output.finish(_played(output.ramp(styles.POLLUTION, samples), forecast.stamps.times, forecast.ends))
 
 
 def write_summaries(job: Job, parameter: str, forecast: Forecast, summaries: Summaries, progress: Progress) -> None:
