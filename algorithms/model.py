@@ -71,6 +71,8 @@ class Model:
     """The frame of its coordinates, if it uses any."""
     interval_in: str | None = None
     """If set, the interval was calibrated on concentrations as multiples of this feature."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Of the fields that it reads, where a row of units named them."""
 
     def __post_init__(self) -> None:
         check(self.cell_m is None or self.cell_m >= MIN_CELL_M, "its cell size is too small")

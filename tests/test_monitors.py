@@ -188,3 +188,26 @@ def test_the_true_radius_is_found_and_repeats_add_no_significance(run):
     assert [radius for radius, best in zip(once["radius"], once["best"], strict=True) if best] == [200]
     assert repeated["sites"] == [70] * 6
     assert repeated["p_value"] == pytest.approx(once["p_value"], rel=1e-6, abs=0)
+
+
+def warm_days(path, unit):
+    rows = [f"2024-01-{day:02},{day % 7},{10 + 3 * (day % 7)}" for day in range(1, 32)]
+    path.write_text("\n".join(["time,temp,no2", f",{unit},ug/m3", *rows]), "utf-8")
+    return path
+
+
+def test_a_predictor_in_another_unit_is_refused(run, tmp_path):
+    learnt, same, other = (warm_days(tmp_path / f"{n}.csv", unit) for n, unit in enumerate(("°C", "(deg C)", "°F")))
+    model = run("trainpoints", INPUT=learnt, TARGET_FIELD="no2", PREDICTOR_FIELDS=["temp"], METHOD="linear")["OUTPUT"]
+    assert columns_of(run("predictpoints", MODEL=model, INPUT=same)["OUTPUT"])["predicted"][0] == pytest.approx(
+        13, abs=1
+    )
+    for tables in ({"INPUT": other}, {"INPUT": layer("None", [None], time=["2024-01-02"]), "WEATHER": other}):
+        with pytest.raises(Exception, match="'temp' is in '°F', and the model learnt it in '°C'"):
+            run("predictpoints", MODEL=model, **tables)
+
+
+def test_readings_are_not_averaged_to_a_shorter_period(run, tmp_path):
+    months = layer("None", [None] * 12, time=[f"2024-{month:02}" for month in range(1, 13)], no2=list(range(12)))
+    with pytest.raises(Exception, match="whole month, so they cannot be averaged by day"):
+        run("trainpoints", INPUT=months, TARGET_FIELD="no2", TIME_FIELD="time", AGGREGATE="day")

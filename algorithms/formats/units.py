@@ -1,9 +1,11 @@
 """The units that simulators and networks use: how they are spelled, and concentrations in ug/m3."""
 
 import re
+from collections.abc import Mapping
 
+from ..errors import InputError
 from ..pollutants import pollutant_in
-from ..tables.table import simplified
+from ..tables.table import Table, simplified
 
 _TO_MICROGRAMS = {"kgm3": 1e9, "gm3": 1e6, "mgm3": 1e3, "ugm3": 1.0, "μgm3": 1.0, "ngm3": 1e-3}
 _PARTS_PER_BILLION = {"ppm": 1e3, "ppb": 1.0}
@@ -37,6 +39,22 @@ def is_same_unit(first: str, second: str) -> bool:
     (False, False)
     """
     return _spelling(first) == _spelling(second)
+
+
+def require_unit(table: Table, column: str, given: str, learnt: str) -> None:
+    """Refuses a predictor whose unit is known both in training and here, and differs."""
+    # A file that is not UTF-8 has lost signs such as that of degrees.
+    if learnt and given and "\ufffd" not in learnt + given and not is_same_unit(learnt, given):
+        raise InputError(
+            f"'{table.name}', field '{column}' is in '{given}', and the model learnt it in '{learnt}'. Convert "
+            f"its values if they differ, and name the unit '{learnt}'."
+        )
+
+
+def require_units(table: Table, learnt: Mapping[str, str]) -> None:
+    for name, unit in learnt.items():
+        if column := table.find(name):
+            require_unit(table, column, table.unit(column), unit)
 
 
 def _spelling(unit: str) -> str:

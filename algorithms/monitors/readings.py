@@ -19,7 +19,7 @@ from ..learning.dataset import labels_of
 from ..tables.locations import EASTING_NAMES, LATITUDE_NAMES, LONGITUDE_NAMES, NORTHING_NAMES
 from ..tables.numbers import is_missing, parse_number
 from ..tables.table import Table, is_called, simplified
-from ..tables.times import PERIODS, Times, period_ends, period_name, period_of
+from ..tables.times import PERIODS, Times, coarsest, period_ends, period_name, period_of
 from ..wind_rose import CALM_M_S, DIRECTION_NAMES, SPEED_NAMES
 
 _MOST_CATEGORIES = 30
@@ -42,6 +42,8 @@ class Readings:
     wind_from_deg: Floats | None = None
     wind_speed_m_s: Floats | None = None
     values: Mapping[str, Floats] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Of the values, from their table's row of units."""
 
     def __len__(self) -> int:
         return len(self.target)
@@ -52,9 +54,9 @@ class Readings:
         return "year" if self.times is None else period_name(period_of(self.times))
 
     def take(self, rows: Integers | Mask) -> Readings:
-        parts = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "values"}
+        parts = {part.name: getattr(self, part.name) for part in fields(self) if part.name not in ("values", "units")}
         taken: dict[str, Any] = {name: None if part is None else part[rows] for name, part in parts.items()}
-        return Readings(**taken, values={name: column[rows] for name, column in self.values.items()})
+        return replace(self, **taken, values={name: column[rows] for name, column in self.values.items()})
 
     def with_fields(self, table: Table, names: Iterable[str]) -> Readings:
         """Wind fields are known by their names. A field of categories gives one 0/1 value for each, as `type=urban`."""
@@ -74,7 +76,8 @@ class Readings:
         if readings.wind_from_deg is not None and readings.wind_speed_m_s is not None:
             is_calm = readings.wind_speed_m_s < CALM_M_S
             readings = replace(readings, wind_from_deg=np.where(is_calm, np.nan, readings.wind_from_deg))
-        return replace(readings, values=values)
+        units = {name: unit for name in columns if name in values and (unit := table.units.get(name))}
+        return replace(readings, values=values, units={**self.units, **units})
 
     def averaged(self, group: Integers) -> Readings:
         """One row for each label. Directions are averaged as vectors."""
@@ -133,6 +136,8 @@ def aggregated(readings: Readings, period: str, completeness: float, notes: list
     """Means for each site and period that has at least the share `completeness` of its readings."""
     if readings.times is None:
         raise InputError(f"Averaging to a {period} needs a time field.")
+    if coarsest(own := PERIODS[readings.averaging], PERIODS[period]) != PERIODS[period]:
+        raise InputError(f"Each reading stands for a whole {period_name(own)}, so they cannot be averaged by {period}.")
     sites = np.zeros(len(readings), int) if readings.sites is None else readings.sites
     starts, ends = readings.times.astype(f"datetime64[{PERIODS[period]}]"), period_ends(readings.times, PERIODS[period])
     group = labels_of(sites, starts)

@@ -46,7 +46,9 @@ def train_on_readings(
     )
     card = card_of(training, "Model of monitored air", f"{len(readings):,} readings{sites}", limits)
     quantity = quantity or Quantity(averaging=readings.averaging, includes_background=True)
-    return Model(training.fitted, quantity, card, crs=crs), training
+    read = {registry.describe(name).subject for name in training.fitted.names}
+    units = {name: unit for name, unit in readings.units.items() if name in read}
+    return Model(training.fitted, quantity, card, crs=crs, units=units), training
 
 
 def dataset_of(

@@ -44,15 +44,17 @@ class Weather:
         def matched(own: Floats | None, column: Floats | None) -> Floats | None:
             return own if own is not None or column is None else np.where(found, column, np.nan)
 
-        added = {name: np.where(found, column, np.nan) for name, column in weather.values.items()}
+        added = {
+            name: np.where(found, column, np.nan)
+            for name, column in weather.values.items()
+            if named(readings.values, name) is None
+        }
         return replace(
             readings,
             wind_from_deg=matched(readings.wind_from_deg, weather.wind_from_deg),
             wind_speed_m_s=matched(readings.wind_speed_m_s, weather.wind_speed_m_s),
-            values={
-                **{name: column for name, column in added.items() if named(readings.values, name) is None},
-                **readings.values,
-            },
+            values={**added, **readings.values},
+            units={**{name: unit for name, unit in weather.units.items() if name in added}, **readings.units},
         )
 
     def situation_at(self, time: datetime, averaging: str) -> Situation:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
-from ..formats.units import is_same_unit
+from ..formats.units import require_unit
 from ..limits import require_at_most
 from ..modelfile import check
 from ..pollutants import pollutant_in
@@ -159,12 +159,7 @@ class Fields:
         # Brackets that both names share say nothing, and may not even hold a unit.
         if column != name:
             learnt, given = learnt or bracketed_unit(name), given or bracketed_unit(column)
-        # A file that is not UTF-8 has lost signs such as that of degrees.
-        if learnt and given and "\ufffd" not in learnt + given and not is_same_unit(learnt, given):
-            raise InputError(
-                f"'{table.name}', field '{column}' is in '{given}', and the model learnt it in '{learnt}'. Convert "
-                f"its values if they differ, and name the unit '{learnt}'."
-            )
+        require_unit(table, column, given, learnt)
         if bool(learnt) != bool(given):
             where = "training" if learnt else f"'{table.name}'"
             table.notes.append(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from ...algorithms.errors import InputError
+from ...algorithms.formats.units import require_units
 from ...algorithms.model import Model, built_in_model
 from ...algorithms.modelfile import load_model
 from ...algorithms.monitors.weather import Weather
@@ -33,10 +34,11 @@ def read_rose(job: Job) -> WindRose | None:
     return WindRose.of(vector.table, *fields) if vector else None
 
 
-def read_weather(job: Job) -> Weather | None:
+def read_weather(job: Job, model: Model | None = None) -> Weather | None:
     vector = Vector.optional(job, "WEATHER", (job.text("WEATHER_TIME_FIELD"), *TIME_NAMES, *CLOCK_PARTS))
     if vector is None:
         return None
+    require_units(vector.table, model.units if model else {})
     return Weather.of(
         vector.table,
         job.text("WEATHER_TIME_FIELD"),
@@ -62,7 +64,7 @@ def read_prediction(job: Job, model: Model, frame: Frame, trust: bool) -> Predic
 def _situation(job: Job, model: Model) -> Situation:
     """What is typed comes before what the weather table holds for that time."""
     time: datetime | None = Table(job.label("TIME"), {"time": [job.text("TIME")]}, [1]).times("time")[0].item()
-    weather = read_weather(job)
+    weather = read_weather(job, model)
     known = weather.situation_at(time, model.quantity.averaging) if weather and time else Situation()
     direction, speed = job.optional_number("WIND_DIRECTION"), job.optional_number("WIND_SPEED")
     return Situation(

@@ -9,6 +9,7 @@ from ...algorithms.arrays import Floats, bounds_of
 from ...algorithms.errors import InputError
 from ...algorithms.features import registry
 from ...algorithms.features.feature import Need
+from ...algorithms.formats.units import require_units
 from ...algorithms.model import Model
 from ...algorithms.monitors.predicting import fields_wanted
 from ...algorithms.monitors.readings import Readings, numeric_fields, read_measured
@@ -64,7 +65,8 @@ class Sites:
 
     def rows_for(self, prediction: Prediction) -> Readings:
         """The rows with what the model reads from them, and from the weather table."""
-        table, weather, times = self.vector.table, read_weather(self._job), self.times
+        table, weather, times = self.vector.table, read_weather(self._job, prediction.model), self.times
+        require_units(table, prediction.model.units)
         needs_time = weather or self.reader.rasters or Need.TIME in registry.needs(prediction.model.features)
         if times is None and needs_time and prediction.situation.time is None and (clock := self._clock()):
             # A year alone would pass for its January.
