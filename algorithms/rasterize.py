@@ -10,6 +10,7 @@ from .arrays import Bounds, Floats, Geometries, Integers, Mask, as_complex, batc
 from .grid import Grid
 
 _SEGMENTS_AT_ONCE = 50_000
+_NO_INDICES: Integers = np.zeros(0, np.intp)
 
 
 class Segments(NamedTuple):
@@ -57,7 +58,7 @@ def sum_points(xy: Floats, weights: Floats, grid: Grid) -> Floats:
 
 def sum_lengths(segments: Segments, weights: Floats, grid: Grid) -> Floats:
     """In each cell, the sum of metres of line times `weights[owner]`. `weights` may have a leading axis of bands."""
-    cells, owners, lengths = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)], [np.zeros(0)]
+    cells, owners, lengths = [_NO_INDICES], [_NO_INDICES], [np.zeros(0)]
     for part in _batches_near(segments, grid.bounds):
         pieces = _cut_into_cells(part, grid)
         on_grid = np.flatnonzero((pieces.column >= 0) & (pieces.column < grid.columns))
@@ -75,7 +76,7 @@ def sum_areas(edges: Segments, weights: Floats, grid: Grid) -> Floats:
     `weights` may have a leading axis of bands, and then so does the result.
     By Green's theorem, each piece of edge adds the area between itself and the east end of its row.
     """
-    shape, cells, owners, shares = (grid.rows, grid.columns + 3), [np.zeros(0, np.intp)], [np.zeros(0, np.intp)], []
+    shape, cells, owners, shares = (grid.rows, grid.columns + 3), [_NO_INDICES], [_NO_INDICES], [np.zeros(0)]
     for part in _batches_near(edges, (-np.inf, *grid.bounds[1:])):
         pieces = _cut_into_cells(part, grid)
         southward_m2 = pieces.share * ((part.start[:, 1] - part.end[:, 1]) * grid.cell_m)[pieces.segment]
@@ -84,7 +85,7 @@ def sum_areas(edges: Segments, weights: Floats, grid: Grid) -> Floats:
         cells += [cell, cell + 1]
         owners += [part.owner[pieces.segment]] * 2
         shares += [southward_m2 * own_cell, southward_m2 * (1 - own_cell)]
-    cell, owner, share = np.concatenate(cells), np.concatenate(owners), np.concatenate([np.zeros(0), *shares])
+    cell, owner, share = np.concatenate(cells), np.concatenate(owners), np.concatenate(shares)
     bands = []
     for band in np.atleast_2d(weights):
         amount = share * band[owner]

@@ -1,7 +1,7 @@
 """The science of map series, on simulated archives and with no QGIS."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -16,6 +16,7 @@ from sklearn.linear_model import RidgeCV
 from threadpoolctl import threadpool_limits
 
 from airform.algorithms.errors import CancelledError, InputError, LimitError
+from airform.algorithms.grid import Grid
 from airform.algorithms.model import Quantity
 from airform.algorithms.series.components import principal_components
 from airform.algorithms.series.fields import Fields
@@ -28,7 +29,7 @@ from airform.algorithms.series.methods.ridge import fit_ridge
 from airform.algorithms.series.percentiles import RunningPercentile
 from airform.algorithms.series.settings import TERRAIN_CLASSES, Settings
 from airform.algorithms.series.stamps import Stamps
-from airform.algorithms.series.study import FieldChoice, Study
+from airform.algorithms.series.study import ArrayArchive, FieldChoice, Study
 from airform.algorithms.series.summaries import Summaries, Wanted
 from airform.algorithms.series.surrogate import Surrogate
 from airform.algorithms.series.terrain import classify
@@ -42,17 +43,6 @@ from tools import ROOT
 HOURLY = ROOT / "tests" / "data" / "hourly"
 STATIONS = {f"site_{index}": cell for index, cell in enumerate([(1, 2), (2, 9), (5, 5), (8, 1), (8, 10), (4, 7)])}
 HOUR = np.timedelta64(1, "h")
-
-
-@dataclass
-class Archive:
-    cube: np.ndarray
-    stamps: Stamps
-    layout: Layout
-    name: str = "maps"
-
-    def read(self, maps, progress):
-        return self.cube[maps].astype(np.float32)
 
 
 def simulated(count=96, seed=0):
@@ -71,14 +61,13 @@ def simulated(count=96, seed=0):
 
 
 def table_of(columns, rows=slice(None)):
-    cells = {name: np.asarray(values)[rows].tolist() for name, values in columns.items()}
-    return Table("hours", cells, range(2, len(next(iter(cells.values()))) + 2))
+    return Table.of({name: np.asarray(values)[rows] for name, values in columns.items()}, "hours")
 
 
 def study_of(cube, times, table, settings=None, **choice):
-    archive = Archive(cube, Stamps(times, True), Layout(0, 100, 10, 10, *cube.shape[1:]))
+    archive = ArrayArchive(cube, times, Grid(0, 100, 10, *cube.shape[1:]))
     choice = FieldChoice("time", [name for name in table.columns if name != "time"], **choice)
-    return Study.read(archive, table, choice, settings or Settings(), lambda _: None)
+    return Study.read(archive, table, choice, settings or Settings())
 
 
 def lesson_of(study, terrain=None, **settings):

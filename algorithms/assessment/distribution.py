@@ -26,7 +26,7 @@ class Distribution:
     area_km2: float
 
 
-def distribution_of(raster: Raster, name: str, progress: Progress = silent) -> Distribution:
+def distribution_of(raster: Raster, name: str = "map", progress: Progress = silent) -> Distribution:
     grid = raster.grid
     tiles, step = grid.tiles(_TILE_CELLS), grid.size // _SAMPLED_CELLS | 1
     samples, total, count, low, high = [], 0.0, 0, np.inf, -np.inf

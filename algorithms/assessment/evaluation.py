@@ -79,7 +79,7 @@ def _scored(parts: Sequence[_Reader], fac2_floor: float = 0, progress: Progress 
         observed, predicted = read()
         is_observed = np.isfinite(observed)
         both = np.flatnonzero(is_observed & np.isfinite(predicted))
-        return sums_of(observed.take(both), predicted.take(both), fac2_floor), np.count_nonzero(is_observed)
+        return sums_of(observed.take(both), predicted.take(both), fac2_floor), int(np.count_nonzero(is_observed))
 
     tallies = run_all([partial(tally, read) for read in parts], progress)
     metrics = metrics_of([sums for own, _ in tallies for sums in own])

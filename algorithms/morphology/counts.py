@@ -26,15 +26,15 @@ def height_moments_on(footprints: Areas, heights_m: Floats, grid: Grid, radius_m
     stride, levels = grid.columns + 1, grid.columns.bit_length()
     steps, powers = np.zeros((grid.rows * stride, 3)), heights_m[:, None] ** np.arange(3)
     tallest = np.zeros((levels, grid.rows * stride), np.float32)
-    level_of = np.log2(np.maximum(np.arange(stride), 1)).astype(np.int32)
+    level_of = np.log2(np.maximum(np.arange(stride), 1)).astype(np.intp)
     for owner, row, start, stop in _gathered(_grown_spans(footprints, grid, radius_m)):
         first, last, ones = row * stride + start, row * stride + stop, np.ones(len(row))
         # Unlike np.bincount, a sparse product lets other threads run.
         steps += coo_matrix((ones, (first, owner)), (len(steps), len(powers))) @ powers
         steps -= coo_matrix((ones, (last, owner)), (len(steps), len(powers))) @ powers
         # A maximum cannot be undone by subtraction. Two runs whose length is a power of two cover any run.
-        level, height = level_of.take(stop - start), heights_m.astype(np.float32).take(owner)
-        for place in (level * len(steps) + first, level * len(steps) + last - (1 << level)):
+        power, height = level_of.take(stop - start), heights_m.astype(np.float32).take(owner)
+        for place in (power * len(steps) + first, power * len(steps) + last - (1 << power)):
             # Nor does np.maximum.at, so it gets only the few that count.
             higher = np.flatnonzero(height > tallest.take(place))
             np.maximum.at(tallest.ravel(), place[higher], height[higher])

@@ -10,9 +10,11 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..errors import InputError
+from ..grid import Grid
 from ..limits import require_at_most
-from ..progress import Progress
+from ..progress import Progress, silent
 from ..tables.table import Table
+from ..tables.times import Times
 from .fields import Fields, listed
 from .gaps import is_learnable
 from .layout import Layout
@@ -38,6 +40,19 @@ class Archive(Protocol):
         """A new array of (map, row, column) in single precision, with NaN for nodata."""
 
 
+class ArrayArchive:
+    """Maps in memory, as (map, row, column) with NaN for nodata, and the time at which each starts."""
+
+    def __init__(self, maps: Floats, times: Times, grid: Grid, crs: str = "", name: str = "maps") -> None:
+        if maps.shape != (len(times), *grid.shape):
+            raise InputError(f"'{name}' needs a map of {grid.rows} x {grid.columns} cells for each time.")
+        self._maps, self.name, self.stamps = maps, name, Stamps(np.asarray(times, "datetime64[s]"), True)
+        self.layout = Layout(grid.west, grid.north, grid.cell_m, grid.cell_m, *grid.shape, crs)
+
+    def read(self, maps: Integers, progress: Progress) -> Floats:
+        return self._maps[maps].astype(np.float32, copy=False)
+
+
 @dataclass(frozen=True)
 class FieldChoice:
     time: str
@@ -60,7 +75,9 @@ class Study:
     columns: Floats
 
     @classmethod
-    def read(cls, archive: Archive, table: Table, choice: FieldChoice, settings: Settings, progress: Progress) -> Study:
+    def read(
+        cls, archive: Archive, table: Table, choice: FieldChoice, settings: Settings, progress: Progress = silent
+    ) -> Study:
         """What is left out or assumed is added to the table's notes."""
         notes, time = table.notes, table.require(choice.time)
         rows = Stamps.of_column(table, time, choice.hour_ending)

@@ -82,6 +82,15 @@ class Table:
     has_semicolons: bool = False
     """Spreadsheets write them where the comma is the decimal mark."""
 
+    @classmethod
+    def of(cls, columns: Mapping[str, Any], name: str = "table") -> Table:
+        """From lists or arrays of one length, for scripts. Messages count its rows from 1."""
+        cells = {key: _plain_cells(values) for key, values in columns.items()}
+        lengths = set(map(len, cells.values()))
+        if len(lengths) != 1:
+            raise InputError(f"'{name}' needs columns, all of one length.")
+        return cls(name, cells, range(1, lengths.pop() + 1))
+
     def __len__(self) -> int:
         return len(self.row_numbers)
 
@@ -251,6 +260,12 @@ class Table:
     def _table_marks(self) -> set[str]:
         cells = {cell for cells in self.columns.values() for cell in cells[:_ROWS_FOR_MARKS] if isinstance(cell, str)}
         return {read_number(cell)[1] for cell in cells} & {".", ","}
+
+
+def _plain_cells(values: Any) -> list[Any]:
+    array = np.asarray(values)
+    # A finer unit would come out as integers.
+    return (array.astype("datetime64[s]") if array.dtype.kind == "M" else array).tolist()
 
 
 def _is_same_name(column: str, name: str) -> bool:
