@@ -182,3 +182,10 @@ def test_a_file_that_was_cut_short_is_refused(run, tmp_path):
     path.write_bytes(path.read_bytes()[:100_000])
     with pytest.raises(QgsProcessingException, match="'map' cannot be read"):
         run("emissionconvolution", INPUT=path)
+
+
+def test_a_run_lets_go_of_the_rasters_that_it_read(run, tmp_path):
+    path = write_raster(tmp_path / "map.tif", np.ones((600, 600), np.float32))
+    cached = gdal.GetCacheUsed()
+    assert run("evaluate", PREDICTED=path, OBSERVED=path)["COUNT"] == 360_000
+    assert gdal.GetCacheUsed() <= cached

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from qgis.core import Qgis, QgsRasterLayer, QgsRectangle
+from qgis.PyQt import sip
 
 from ...algorithms.arrays import Bounds, Floats, Mask
 from ...algorithms.errors import InputError
@@ -40,6 +41,8 @@ class RasterSource:
     def __init__(self, job: Job, layer: QgsRasterLayer) -> None:
         self.layer, self.name, self.crs = layer, layer.name(), layer.crs()
         self._provider, self._lock = layer.dataProvider().clone(), Lock()
+        # QGIS gives the clone no owner, so its file would stay open, with all that GDAL has cached of it.
+        sip.transferback(self._provider)
         self.shape = layer.height(), layer.width()
         bounds = bounds_from(layer.extent())
         if bounds is None or not all(self.shape) or self._provider.dataType(1) not in _TYPES:
