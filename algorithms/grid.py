@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Bounds, Floats, Integers, Mask
+from .arrays import Bounds, Floats, Integers, Mask, batches
 from .errors import InputError
 from .limits import MAX_CELLS, MIN_CELL_M, require_at_most
 
@@ -16,6 +16,7 @@ NODATA = -9999.0
 
 # A share of one cell. Extents typed or stored as text miss a whole number of cells by about this much.
 _SNAP = 1e-3
+_CELLS_IN_STRIP = 200_000
 
 
 def cells_to_cover(distance_m: float, cell_m: float) -> int:
@@ -127,6 +128,11 @@ class Grid:
         """Where a window of this grid lies in this grid's arrays."""
         row, column = round((self.north - window.north) / self.cell_m), round((window.west - self.west) / self.cell_m)
         return slice(row, row + window.rows), slice(column, column + window.columns)
+
+    def strips(self) -> list[Grid]:
+        """Runs of whole rows, for work with no halo. Most files are stored so, and a strip stays in the cache."""
+        runs = batches(self.rows, _CELLS_IN_STRIP // self.columns)
+        return [self.window(rows.start, 0, rows.stop - rows.start, self.columns) for rows in runs]
 
     def tiles(self, side: int, step: int = 1) -> list[Grid]:
         """Windows of about equal size that cover the grid row after row.

@@ -63,8 +63,8 @@ class Raster(ABC):
         if self._is_aligned(grid):
             common = self.grid.shared_with(grid)
             values = np.empty(grid.shape) if common and common.shape == grid.shape else np.full(grid.shape, np.nan)
-            for tile in common.tiles(_WINDOW_CELLS) if common else ():
-                values[grid.slices_of(tile)] = self.window(*self.grid.slices_of(tile))
+            for strip in common.strips() if common else ():
+                values[grid.slices_of(strip)] = self.window(*self.grid.slices_of(strip))
             return values
         values = np.full(grid.shape, np.nan)
         ratio = grid.cell_m / self.grid.cell_m

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from helpers import band_of, columns_of, points, write_raster
 
+from airform.algorithms import api
 from airform.algorithms.assessment import plan_scores
 
 
@@ -61,3 +62,16 @@ def test_a_plan_is_scored_on_inner_streets_alone():
     scored = plan_scores.scored_cells(truth, 2)
     assert scored.sum() == 20 * 20 - 10 * 10
     assert not scored[30, 30]
+
+
+def test_a_map_of_many_strips_is_scored_as_one():
+    random, grid = np.random.default_rng(0), api.Grid(0, 0, 1, 900, 700)
+    observed = 1e6 + np.arange(900)[:, None] + random.random(grid.shape)
+    predicted = np.where(random.random(grid.shape) < 0.3, np.nan, observed + random.normal(5, 40, grid.shape))
+    predicted[:300] = np.nan
+    evaluation = api.against_raster(api.ArrayRaster(grid, predicted), api.ArrayRaster(grid, observed))
+    both = np.isfinite(predicted)
+    errors = (predicted - observed)[both]
+    assert evaluation.metrics.r2 == pytest.approx(1 - np.mean(errors**2) / observed[both].var(), rel=1e-9)
+    assert f"{(~both).sum():,} observed values" in evaluation.notes[0]
+    assert np.array_equal(evaluation.residuals[both], errors)

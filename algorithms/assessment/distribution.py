@@ -1,14 +1,17 @@
 """How the values of one map are spread."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import InputError
+from ..grid import Grid
 from ..progress import Progress, silent
 from ..rasters import Raster
+from ..tiling import run_all
 
-_TILE_CELLS = 512
 _SAMPLED_CELLS = 1_000_000
 
 
@@ -28,16 +31,19 @@ class Distribution:
 
 def distribution_of(raster: Raster, name: str = "map", progress: Progress = silent) -> Distribution:
     grid = raster.grid
-    tiles, step = grid.tiles(_TILE_CELLS), grid.size // _SAMPLED_CELLS | 1
-    samples, total, count, low, high = [], 0.0, 0, np.inf, -np.inf
-    for done, tile in enumerate(tiles):
-        progress(done / len(tiles))
-        values = raster.read(tile)
-        values = values[np.isfinite(values)]
-        total, count = total + float(values.sum(dtype=float)), count + len(values)
-        low, high = float(values.min(initial=low)), float(values.max(initial=high))
-        samples.append(values[::step].copy())
-    if not count:
+    step = grid.size // _SAMPLED_CELLS | 1
+
+    def read(strip: Grid) -> tuple[tuple[float, ...], Floats]:
+        values = raster.read(strip)
+        known = values[np.isfinite(values)]
+        return (len(known), known.sum(), known.min(initial=np.inf), known.max(initial=-np.inf)), known[::step].copy()
+
+    figures, samples = zip(*run_all([partial(read, strip) for strip in grid.strips()], progress), strict=True)
+    counts, totals, lows, highs = zip(*np.array(figures).tolist(), strict=True)
+    if not (count := sum(counts)):
         raise InputError(f"'{name}' holds no values, only nodata.")
-    p1, median, p95, p99 = np.percentile(np.concatenate(samples), (1, 50, 95, 99)).tolist()
-    return Distribution(total / count, low, p1, median, p95, p99, high, count * grid.cell_m**2 / 1e6)
+    # numpy sorts faster than it finds several percentiles.
+    sample = np.sort(np.concatenate(samples))
+    ranks = np.array([0.01, 0.5, 0.95, 0.99]) * (len(sample) - 1)
+    p1, median, p95, p99 = np.interp(ranks, np.arange(len(sample)), sample).tolist()
+    return Distribution(sum(totals) / count, min(lows), p1, median, p95, p99, max(highs), count * grid.cell_m**2 / 1e6)

@@ -16,8 +16,6 @@ from ..tiling import run_all
 from .metrics import Metrics, Sums, metrics_of, sums_of
 from .plan_scores import FAC2_FLOOR, only_scored
 
-_TILE_CELLS = 400
-
 _Reader = Callable[[], tuple[Floats, Floats]]
 """Gives observed and predicted values of one shape, with NaN where there is none."""
 
@@ -65,8 +63,8 @@ def against_raster(
         scored = only_scored(*read(observed.grid), observed.grid.cell_m)
         return Evaluation(*_scored([lambda: scored], FAC2_FLOOR), lambda: scored, observed.grid)
     grid = observed.grid.part_over(predicted.grid.bounds)
-    tiles = [partial(read, tile) for tile in grid.tiles(_TILE_CELLS)]
-    return Evaluation(*_scored(tiles, progress=progress), partial(read, grid), grid)
+    strips = [partial(read, strip) for strip in grid.strips()]
+    return Evaluation(*_scored(strips, progress=progress), partial(read, grid), grid)
 
 
 def against_points(predicted: Raster, xy: Floats, observed: Floats) -> Evaluation:
