@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+import rasterio
 import shapely
 
 from airform.algorithms.cleaning.sources import with_assumed_emissions
 from tools.headless import run
 
 from . import cities, series
-from .files import read_vector, write_vector
+from .files import read_band, read_vector, repeated, write_vector
 from .harness import shared
 
 TOKYO_EPSG = 6677
@@ -58,9 +59,14 @@ def all_cases(folder, names=()):
 
 
 def _output(algorithm, folder):
-    if algorithm in ("evaluate", "describemap", "explainpoint"):
+    if algorithm in ("evaluate", "describemap"):
         return {}
-    is_table = algorithm.endswith("points") or algorithm in ("selectradii", "exposure", "importmonitors")
+    is_table = algorithm.endswith("points") or algorithm in (
+        "selectradii",
+        "exposure",
+        "importmonitors",
+        "explainpoint",
+    )
     return {
         "OUTPUT": str(
             folder / ("out.airform" if algorithm.startswith("train") else "out.gpkg" if is_table else "out.tif")
@@ -90,6 +96,7 @@ def _on_layers(district, folder):
     redesign = write_vector(
         folder / f"{name}_b.gpkg", district.epsg, footprints, height=columns["height"] + 15 * is_raised
     )
+    place = _open_place(mapped, district.epsg)
     coarse = 450 if is_large else 48
     return [
         Case("morphologypoints", f"{name}, {count:,} sites", {"INPUT": sites, **form, "WIND_DIRECTION": 315}),
@@ -114,13 +121,41 @@ def _on_layers(district, folder):
             {"INPUT": tubes["INPUT"], **scene, "WIND_DIRECTION": 200},
         ),
         Case("compareplans", cells, {**scene, **weather, "BUILDINGS_B": redesign}),
+        Case("explainpoint", name, {**scene, "WIND_DIRECTION": 200, "POINT": place}),
+        Case("describemap", cells, {"INPUT": mapped}),
         Case("evaluate", cells, {"PREDICTED": mapped, "OBSERVED": turned}),
         Case(
             "exposure",
             cells,
             {"INPUT": mapped, "STANDARD": "none", "BUILDINGS": scene["BUILDINGS"], "HEIGHT_FIELD": "height"},
         ),
+        *(_on_a_metropolis(district, mapped, turned, folder) if is_large else ()),
     ]
+
+
+def _on_a_metropolis(district, mapped, turned, folder):
+    """For the jobs that take under 0.1 s on the district: four copies of it each way."""
+    maps, label = [str(folder / f"metropolis_{number}.tif") for number in (0, 1)], "Tokyo repeated, 4,800 x 4,800"
+    for path, (values, profile) in zip(maps, map(read_band, (mapped, turned)), strict=True):
+        values = np.tile(np.nan_to_num(values, nan=profile["nodata"]), (4, 4))
+        with rasterio.open(path, "w", **{**profile, "height": len(values), "width": len(values)}) as file:
+            file.write(values, 1)
+    (lines, columns), side_m = read_vector(district.scene["ROADS"]), district.side_m
+    lines = repeated(lines, 4, 4, np.array(district.centre) - side_m / 2, side_m)
+    roads = write_vector(folder / "metropolis.gpkg", district.epsg, lines, e=np.tile(columns["nox_kg_km_h"], 16))
+    extent = f"0,{4 * side_m},0,{4 * side_m} [EPSG:{district.epsg}]"
+    return [
+        Case("emissionraster", label, {"INPUT": roads, "EMISSION_FIELD": "e", "EXTENT": extent}),
+        Case("describemap", label, {"INPUT": maps[0]}),
+        Case("evaluate", label, {"PREDICTED": maps[0], "OBSERVED": maps[1]}),
+    ]
+
+
+def _open_place(mapped, epsg):
+    """In the most polluted cell."""
+    values, profile = read_band(mapped)
+    x, y = rasterio.transform.xy(profile["transform"], *np.unravel_index(np.nanargmax(values), values.shape))
+    return f"{x},{y} [EPSG:{epsg}]"
 
 
 def _on_files(folder):

@@ -49,6 +49,12 @@ def write_bands(path, bands, transform, crs=None):
             file.write(band.astype(np.float32, copy=False), index)
 
 
+def repeated(geometries, columns, rows, corner, step_m):
+    """Copies side by side, the first with its `corner` moved to the origin."""
+    shifts = [np.array([east, north]) * step_m - corner for east in range(columns) for north in range(rows)]
+    return np.concatenate([shapely.transform(geometries, lambda xy, shift=shift: xy + shift) for shift in shifts])
+
+
 def bounds_in(extent):
     """West, south, east and north of an EXTENT parameter."""
     west, east, south, north = map(float, extent.partition("[")[0].split(","))

@@ -1,7 +1,6 @@
 """Timing and memory for the benchmarks. A job runs in a process of its own, so that its peak memory is its own."""
 
 import multiprocessing
-import resource
 import sys
 import tempfile
 import time
@@ -34,6 +33,11 @@ def measured(job, warm_up=None, repeats=1):
         return process.submit(_measure, job, warm_up, repeats).result()
 
 
+def memory_mb(entry):
+    """Linux's own account of this process. getrusage would report the parent's peak if that is higher."""
+    return int(Path("/proc/self/status").read_text().split(f"{entry}:")[1].split()[0]) / 1024
+
+
 def shared(folder):
     if not (SHARED_DATA / folder).is_dir():
         sys.exit(f"Skipped: this benchmark needs {folder}/ of the data that is not shipped.")
@@ -60,15 +64,7 @@ def _measure(job, warm_up, repeats):
     if warm_up:
         warm_up()
     seconds, result = timed(job, repeats)
-    return Measured(seconds, _peak_mb(), result)
-
-
-def _peak_mb():
-    # On Linux, getrusage would report the parent's peak if that is higher.
-    status = Path("/proc/self/status")
-    if status.exists():
-        return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2
+    return Measured(seconds, memory_mb("VmHWM"), result)
 
 
 def _cell(cell):

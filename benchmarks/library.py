@@ -1,18 +1,23 @@
 """Each algorithm's job through the Python API, from geometries and arrays in memory to arrays in memory.
 
-Each function reads its inputs, and returns the job to time.
+Each function reads its inputs, and returns the job to time. For an importer, reading is the job.
 """
 
 import csv
 from pathlib import Path
 
 import numpy as np
+import rasterio
 import shapely
 
 from airform.algorithms import api
 from airform.algorithms.features.families.street import STREET_FEATURES
+from airform.algorithms.formats import aermod, monitors, palm
+from airform.algorithms.formats.simulation import Choice
 from airform.algorithms.geotiff import GeoTiff
 from airform.algorithms.monitors.radii import fit_radii
+from airform.algorithms.series.stamps import Stamps
+from airform.algorithms.tables.sheets import read_rows
 
 from .files import bounds_in, read_vector
 
@@ -61,7 +66,9 @@ def streetgeometry(parameters):
 
 def emissionraster(parameters):
     (lines, columns), grid = read_vector(parameters["INPUT"]), _grid(parameters)
-    return lambda: api.mosaic(grid, api.emission_map(api.clean_sources(lines, columns["nox_kg_km_h"]), grid))
+    return lambda: api.mosaic(
+        grid, api.emission_map(api.clean_sources(lines, columns[parameters["EMISSION_FIELD"]]), grid)
+    )
 
 
 def emissionconvolution(parameters):
@@ -105,6 +112,49 @@ def predictpoints(parameters):
 def compareplans(parameters):
     before, after, grid = _scene(parameters), _scene(parameters, "BUILDINGS_B"), _grid(parameters)
     return lambda: api.mosaic(grid, api.Comparison(_prediction(parameters), before(), after()).on_grid(grid))
+
+
+def explainpoint(parameters):
+    scene, place = _scene(parameters), np.array(parameters["POINT"].partition("[")[0].split(","), float)
+    return lambda: api.explain(_prediction(parameters, trust=True), scene(), place)
+
+
+def describemap(parameters):
+    values = _raster(parameters["INPUT"])
+    return lambda: api.distribution_of(values)
+
+
+def trainmapseries(parameters):
+    table, time = api.read_csv(Path(parameters["TABLE"])), parameters["TIME_FIELD"]
+    with rasterio.open(parameters["MAPS"]) as file:
+        maps = file.read(masked=True, out_dtype=np.float32).filled(np.nan) * np.float32(file.scales[0])
+        archive = api.ArrayArchive(maps, np.zeros(len(maps), int), api.Grid(0, 0, 1, *file.shape))
+    archive.stamps = Stamps.of_column(table, time, False)
+    choice, settings = api.FieldChoice(time, parameters["PREDICTOR_FIELDS"]), api.SeriesSettings()
+    return lambda: api.train_series(api.Study.read(archive, table, choice, settings), settings, api.Quantity())
+
+
+def predictmapseries(parameters):
+    model, table = api.load_model(parameters["MODEL"], api.SeriesModel), api.read_csv(Path(parameters["TABLE"]))
+    return lambda: list(api.Forecast.of(model, table).rasters())
+
+
+def importmonitors(parameters):
+    path = Path(parameters["INPUT"])
+    paths = set(path.parent.glob("*.csv")) - {path.with_stem("stations")} if "WHOLE_FOLDER" in parameters else [path]
+    return lambda: monitors.Monitors.stacked(
+        [monitors.read_monitors(own, read_rows(own), monitors.Layout(), []) for own in sorted(paths)]
+    )
+
+
+def importsimulation(parameters):
+    path = Path(parameters["INPUT"])
+    if path.suffix == ".PLT":
+        return lambda: aermod.read_aermod(path, Choice())
+    # The library takes NetCDF from any reader. This one needs GDAL alone.
+    from airform.processing_provider.layers.netcdf import NetCdfFile
+
+    return lambda: palm.read_static(NetCdfFile(path), Choice())
 
 
 def evaluate(parameters):

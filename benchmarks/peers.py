@@ -17,16 +17,37 @@ from sklearn import ensemble, feature_selection, gaussian_process, linear_model,
 from airform.algorithms.convolution import Kernel
 from airform.algorithms.morphology.names import DEFAULT_RADII_M
 
-from .files import bounds_in, read_band, read_vector, write_bands
+from . import files
+from .files import bounds_in
 from .harness import timed
 
 _SAMPLED_SITES = 200
 _FITS_IN_NESTED_SEARCH = 22
 _CORES = 2
+_file_seconds = []
+
+
+def seconds_of(algorithm, parameters):
+    """With the files, and without them."""
+    _file_seconds.clear()
+    seconds = globals()[algorithm](parameters)
+    return seconds, seconds - sum(_file_seconds)
+
+
+def _clocked(function):
+    def call(*inputs):
+        seconds, result = timed(lambda: function(*inputs))
+        _file_seconds.append(seconds)
+        return result
+
+    return call
+
+
+read_band, read_vector, write_bands = map(_clocked, (files.read_band, files.read_vector, files.write_bands))
 
 
 def morphologypoints(parameters):
-    return _footprint_seconds(parameters, read_vector(parameters["INPUT"])[0])
+    return _footprint_seconds(parameters, files.read_vector(parameters["INPUT"])[0])
 
 
 def selectradii(parameters):
@@ -59,7 +80,7 @@ def _footprint_seconds(parameters, sites):
 
 def trainpoints(parameters):
     """Footprint area stands for the features, and one fit of each method for each of the search's, on two cores."""
-    sites, columns = read_vector(parameters["INPUT"])
+    sites, columns = files.read_vector(parameters["INPUT"])
     rows, random = round(0.64 * len(sites)), np.random.default_rng(0)
     inputs, target = preprocessing.scale(random.normal(size=(rows, 60)).cumsum(axis=1)), columns["no2"][:rows]
     folds = model_selection.KFold(4)
@@ -131,6 +152,15 @@ def evaluate(parameters):
             metrics.mean_absolute_percentage_error,
         )
         return [score(observed[both], predicted[both]) for score in scores]
+
+    return timed(script)[0]
+
+
+def describemap(parameters):
+    def script():
+        values = read_band(parameters["INPUT"])[0]
+        known = values[np.isfinite(values)]
+        return known.mean(), np.percentile(known, [0, 1, 50, 95, 99, 100])
 
     return timed(script)[0]
 

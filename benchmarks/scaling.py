@@ -1,7 +1,9 @@
 """Time and memory as the city grows, and what a second core gives. The city is Tokyo, repeated."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from unittest import mock
 
 import numpy as np
 import shapely
@@ -10,15 +12,11 @@ from airform.algorithms.recent import forget_all
 from tools import headless
 
 from . import cases
-from .files import read_vector, write_vector
-from .harness import measured, scratch, show
+from .files import read_vector, repeated, write_vector
+from .harness import measured, memory_mb, scratch, show
 
 _TOKYO_M = 4500
-
-
-def repeated(geometries, columns, rows, corner, step_m):
-    shifts = [np.array([east, north]) * step_m - corner for east in range(columns) for north in range(rows)]
-    return np.concatenate([shapely.transform(geometries, lambda xy, shift=shift: xy + shift) for shift in shifts])
+_ROUNDS = 3
 
 
 def metropolis(folder):
@@ -45,36 +43,64 @@ def metropolis(folder):
     return {**form, "HEIGHT_FIELD": "height"}, {**air, **cases.FIELDS, "WIND_DIRECTION": 200}
 
 
-def job(algorithm, parameters, width_m, height_m, threads):
-    os.environ["AIRFORM_THREADS"] = str(threads)
+def job(algorithm, parameters, sides_m):
+    """Gives the MB that the process holds once it has read the vector input."""
+    from airform.processing_provider.layers import SceneReader
+
+    held, read = [], SceneReader.read
+
+    def watched(*inputs):
+        scene = read(*inputs)
+        held.append(memory_mb("VmRSS"))
+        return scene
+
     forget_all()
-    headless.run(algorithm, **parameters, EXTENT=f"0,{width_m},0,{height_m} [EPSG:{cases.TOKYO_EPSG}]")
+    with mock.patch.object(SceneReader, "read", watched):
+        headless.run(algorithm, **parameters, EXTENT=f"0,{sides_m[0]},0,{sides_m[1]} [EPSG:{cases.TOKYO_EPSG}]")
+    return max(held)
 
 
-def warm_up():
+def warm_up(cores):
+    os.sched_setaffinity(0, cores)
     headless.start()
     import airform.processing_provider.layers  # noqa: F401
 
 
 def main():
-    rows = []
+    growth, gains, both = [], [], sorted(os.sched_getaffinity(0))[:2]
     with scratch() as folder:
         form, air = metropolis(folder)
-        sizes = [
-            ("morphologyraster", form, 10, (_TOKYO_M, _TOKYO_M), (5 * _TOKYO_M, 2 * _TOKYO_M)),
-            ("predictraster", air, 2, (3162, 3162), (10_000, 10_000)),
-        ]
-        for algorithm, parameters, cell_m, small, large in sizes:
-            first = None
-            for sides, threads in ((small, 2), (large, 2), (large if cell_m == 10 else small, 1)):
-                work = partial(job, algorithm, {**parameters, "OUTPUT": folder / "out.tif"}, *sides, threads)
-                result = measured(work, warm_up, 2 if sides is small else 1)
-                first = first or result
-                cells = np.prod(sides) / cell_m**2
-                rows.append(
-                    (f"`{algorithm}`", cells, threads, result.seconds, result.seconds / first.seconds, result.peak_mb)
-                )
-    show("Scaling", ("Algorithm", "Cells", "Threads", "Seconds", "Against the first", "Peak (MB)"), rows)
+
+        def on(cores, algorithm, parameters, sides_m):
+            work = partial(job, algorithm, {**parameters, "OUTPUT": folder / f"{cores[0]}.tif"}, sides_m)
+            return measured(work, partial(warm_up, cores))
+
+        for algorithm, parameters, cell_m, sizes in (
+            ("morphologyraster", form, 10, ((4500, 4500), (9000, 9000), (22_500, 9000))),
+            ("predictraster", air, 2, ((3162, 3162), (6000, 6000), (10_000, 10_000))),
+        ):
+            runs = [on(both, algorithm, parameters, sides_m) for sides_m in sizes]
+            for sides_m, (seconds, peak_mb, held_mb) in zip(sizes, runs, strict=True):
+                cells, against = np.prod(sides_m) / cell_m**2, seconds / runs[0].seconds
+                growth.append((f"`{algorithm}`", cells, seconds, against, peak_mb, peak_mb - held_mb))
+            middle = partial(on, algorithm=algorithm, parameters=parameters, sides_m=sizes[1])
+            gains.append((f"`{algorithm}`", *second_core(middle, both)))
+    header = ("Algorithm", "Cells", "Seconds", "Against the first", "Peak (MB)", "Beyond QGIS and the vectors (MB)")
+    show("Scaling", header, growth)
+    header = ("Algorithm", "One core (s)", "Two cores (s)", "Gain", "Range of the gain", "Gain of two separate runs")
+    show("A second core, on the middle size", header, gains)
+
+
+def second_core(measure, both):
+    """Medians of rounds that take turns, as the machine's speed drifts. Two runs side by side show its own limit."""
+    rounds = []
+    for _ in range(_ROUNDS):
+        one, two = measure(both[:1]).seconds, measure(both).seconds
+        with ThreadPoolExecutor(2) as pool:
+            side_by_side = max(run.seconds for run in pool.map(measure, ([core] for core in both)))
+        rounds.append((one, two, one / two, 2 * one / side_by_side))
+    (one, two, gain, limit), gains = np.median(rounds, axis=0), np.array(rounds)[:, 2]
+    return one, two, gain, f"{gains.min():.2f} to {gains.max():.2f}", limit
 
 
 if __name__ == "__main__":
