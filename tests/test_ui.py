@@ -30,6 +30,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QLabel, QMainWindow, QMessageBox
 
 from airform.algorithms.learning import libraries
+from airform.algorithms.prediction import Prediction
 from airform.ui import compare_page, files, plan_a
 from airform.ui.model_chooser import ModelCard
 from airform.ui.panel import DesignPanel
@@ -327,6 +328,24 @@ class TestLiveMode:
         settle(panel)
         assert results("change") == [change] and np.nanmax(np.abs(band_of(change.source()))) == 0
         assert street.buildings.isEditable()
+
+    def test_plan_a_is_mapped_ahead_and_again_for_another_wind(self, panel, street, monkeypatch):
+        heights, compute = [], Prediction.unfinished_on
+
+        def noted(prediction, scene, *inputs):
+            heights.append(scene.buildings.heights_m.max())
+            return compute(prediction, scene, *inputs)
+
+        monkeypatch.setattr(Prediction, "unfinished_on", noted)
+        go_live(panel)
+        for height in (148.0, 160.0):
+            heights.clear()
+            set_value(street.buildings, "korkeus", height)
+            settle(panel)
+            assert heights == [height]
+            street.buildings.undoStack().undo()
+            panel.inputs.weather.wind.direction.setValue(height)
+            settle(panel)
 
     def test_a_newer_edit_cancels_the_older_run(self, panel, street, monkeypatch):
         go_live(panel)

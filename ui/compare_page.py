@@ -42,7 +42,9 @@ class ComparePage(QWidget):
         self._settling = QTimer(self)
         self._settling.setSingleShot(True)
         self._settling.timeout.connect(self._compare)
-        self._brings_to_front = self._may_prepare = False
+        self._brings_to_front = False
+        self._prepared_for: dict[str, Any] = {}
+        self.runner.cancel_button.clicked.connect(self._prepare_no_more)
         self.live.toggled.connect(self._switch)
         inputs.changed.connect(self._compare_soon)
         LayerWatch(self).changed.connect(self._show_state)
@@ -89,17 +91,22 @@ class ComparePage(QWidget):
 
     def _prepare(self) -> None:
         """A comparison that nobody sees. The later ones find plan A mapped, and compute only plan B."""
-        area = self._inputs.area.district(self._inputs.outlining_layer())
-        if self._may_prepare and area is not None:
-            self._may_prepare = False
-            work = Work(tr("AirForm: mapping plan A ahead of the edits"))
-            outputs = {"OUTPUT": work.file("change.tif")}
-            work.add("airform:compareplans", plan_a.against(self._inputs.values()) | area | outputs)
-            self.runner.start(work, lambda _: None)
-            self.runner.say(tr("Getting ready, so that changes show sooner. You need not wait."))
+        present, area = self._inputs.values(), self._inputs.area.district(self._inputs.outlining_layer())
+        if area is None or present == self._prepared_for:
+            return
+        work = Work(tr("AirForm: mapping plan A ahead of the edits"))
+        work.add("airform:compareplans", plan_a.against(present) | area | {"OUTPUT": work.file("change.tif")})
+        self.runner.start(work, lambda _: self._prepare_no_more())
+        self.runner.say(tr("Getting ready, so that changes show sooner. You need not wait."))
+        # One wind goes on from its kept solves after each edit. A year has too many to keep.
+        if "WIND_TABLE" in present:
+            self._prepare_no_more()
+
+    def _prepare_no_more(self) -> None:
+        self._prepared_for = self._inputs.values()
 
     def _switch(self, is_live: bool) -> None:
-        self._brings_to_front = self._may_prepare = is_live
+        self._brings_to_front, self._prepared_for = is_live, {}
         if not is_live:
             self._settling.stop()
             self.runner.cancel()

@@ -27,16 +27,16 @@ BANDS = ("change", "plan_a", "plan_b", "form", "traffic")
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Results have the `BANDS`, and last the verdict. Plan B is computed only where its edits can reach.
-
-    Neither plan is computed again where the last comparison's map of it still holds.
-    """
+    """Results have the `BANDS`, and last the verdict. Plan B is computed only where its edits can reach."""
 
     prediction: Prediction
     before: Scene
     after: Scene
     changed_only: bool = False
-    """Whether plan A, too, is left out beyond that reach. The change there is zero."""
+    """Whether plan A, too, is left out beyond that reach. The change there is zero.
+
+    Nor is either plan then computed again where the last comparison's map of it still holds.
+    """
 
     @cached_property
     def edits(self) -> Edits:
@@ -64,7 +64,9 @@ class Comparison:
         edges, tiles = Edges.of(self.prediction.model.features, self.before), self._tiles(grid)
         recalls: dict[str, Recall] = {}
         if executor is None and Recall.suits(self.before) and Recall.suits(self.after):
-            recalls = {role: Recall(role, *plan, grid) for role, plan in self._plans(self.edits).items()}
+            recalls = {
+                role: Recall(role, *plan, grid, not self.changed_only) for role, plan in self._plans(self.edits).items()
+            }
 
         def near(tile: Grid) -> Comparison:
             bounds = widened(tile.bounds, self.prediction.reach_m + 2 * tile.cell_m)

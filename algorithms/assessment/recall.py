@@ -39,11 +39,12 @@ _last = Recent[tuple[object, ...], _Mapped](3)
 class Recall:
     """One plan's unfinished bands on the tiles of a grid. `role` tells it from the other plans of its comparison."""
 
-    def __init__(self, role: str, prediction: Prediction, scene: Scene, grid: Grid) -> None:
+    def __init__(self, role: str, prediction: Prediction, scene: Scene, grid: Grid, afresh: bool) -> None:
+        """With `afresh`, nothing is taken from earlier: features by FFT are rounded differently on other tiles."""
         lattice = grid.cell_m, grid.west % grid.cell_m, grid.north % grid.cell_m
         self._key = role, digest_of(prediction.model), repr(prediction.situations), lattice
         self._prediction, self._scene = prediction, scene
-        earlier = _last.get(self._key) or _Mapped((-np.inf, -np.inf, np.inf, np.inf), scene, [])
+        earlier = (None if afresh else _last.get(self._key)) or _Mapped((-np.inf, -np.inf, np.inf, np.inf), scene, [])
         self._earlier = earlier.patches
         self._edits = Edits.between(earlier.scene, scene.within(earlier.bounds))
         # A plan that stays as it is, as plan A does, becomes known over ever more ground.
