@@ -57,10 +57,12 @@ def read_at(readings: Sequence[Reading], scene: Scene, xy: Floats, wind_from_deg
 
     places = turned(xy, wind_from_deg)
     blocks = _blocks_over(places)
-    results = run_all([partial(read_block, *block) for block in blocks])
+    # After an edit, the fullest blocks are those to solve anew, so they start first.
+    order = np.argsort([-len(members) for _, members in blocks])
+    results = run_all([partial(read_block, *blocks[index]) for index in order])
     values = np.zeros((len(readings), len(xy)), np.float32)
-    for (_, members), weighted in zip(blocks, results, strict=True):
-        values[:, members] += weighted
+    for (_, members), place in zip(blocks, np.argsort(order), strict=True):
+        values[:, members] += results[place]
     return values
 
 
