@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from ..grid import Grid
-from ..limits import MAX_TRAINING_CELLS, require_at_most
+from ..limits import MAX_CELLS, MAX_TRAINING_CELLS, require_at_most
 from ..progress import Progress, silent
 from ..rasters import Raster
 from ..tiling import run_all
@@ -63,6 +63,7 @@ def against_raster(
         scored = only_scored(*read(observed.grid), observed.grid.cell_m)
         return Evaluation(*_scored([lambda: scored], FAC2_FLOOR), lambda: scored, observed.grid)
     grid = observed.grid.part_over(predicted.grid.bounds)
+    require_at_most(grid.size, MAX_CELLS, "Cells to compare", "Clip the observed raster.")
     strips = [partial(read, strip) for strip in grid.strips()]
     return Evaluation(*_scored(strips, progress=progress), partial(read, grid), grid)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..arrays import Floats
 from ..assessment.exposure import OUTDOORS_M, Exposure
 from ..model import Quantity
+from . import plots
 from .page import Cell, Page, shown
 
 _MOST_RECEPTORS = 50
@@ -93,8 +94,6 @@ class ExposureReport:
         return text + f" {'People' if has_people else 'Ground'} above the limit: {'; '.join(above)}." * bool(above)
 
     def _pictures(self, page: Page) -> None:
-        from . import plots
-
         label, maps = f"{self.quantity.pollutant} ({self.quantity.unit})", list(self.maps.items())
         top = plots.colour_limit(*(own.overview.bands for _, own in maps))
         figure, axes = plots.panels(columns=len(maps), height=3.9)

@@ -65,14 +65,13 @@ def _evaluate(
     """Features of one layer are gathered together, since finding what lies in each circle is most of the work."""
     by_layer: defaultdict[tuple[str, str], list[tuple[str, float, str]]] = defaultdict(list)
     for kind, radius_m, subject in map(_parts, names):
-        by_layer[(kind, subject if kind == "sources" else "") if kind in ("sources", "cover") else ("road", "")].append(
-            (kind, radius_m, subject)
-        )
+        layer = kind if kind in ("sources", "cover") else "road"
+        by_layer[layer, subject if kind == "sources" else ""].append((kind, radius_m, subject))
     values = {}
-    for layer, wanted in by_layer.items():
+    for (layer, _), wanted in by_layer.items():
         radii = sorted({radius_m for _, radius_m, _ in wanted})
         bands = list(dict.fromkeys((kind, subject) for kind, _, subject in wanted))
-        weighted = _weighted(scene.within(widened(bounds, 1.1 * radii[-1])), layer[0], bands)
+        weighted = _weighted(scene.within(widened(bounds, 1.1 * radii[-1])), layer, bands)
         sums = np.maximum(gather(*weighted, radii), 0) if weighted else np.zeros((len(radii), len(bands), *shape))
         for kind, radius_m, subject in wanted:
             scale = 100 / (np.pi * radius_m**2) if kind == "cover" else 1
