@@ -116,7 +116,7 @@ class Prediction:
     def tiles(self, grid: Grid) -> list[Grid]:
         factor = subdivision(grid, self.model.cell_m)
         require_at_most(grid.size * factor**2, MAX_CELLS, "Cells that the model works on", "Choose a smaller extent.")
-        return registry.tiles_for(self.model.features, grid, factor)
+        return registry.tiles_for(self.model.features, grid, factor, len(self.situations))
 
     def on_tile(self, scene: Scene, tile: Grid, edges: Edges | None = None) -> Floats:
         return self.finished_on(self.unfinished_on(scene, tile), tile, edges)
@@ -187,16 +187,16 @@ class Prediction:
         names, mean = np.array(self.model.features, dtype=str), np.zeros((self.band_count, len(xy)))
         if not len(xy):
             return mean
-        features = np.empty((len(xy), len(names)), np.float32, order="F")
         follows = {need: np.array([need in registry.describe(name).needs for name in names], bool) for need in _WIND}
         previous = None
         for done, (situation, share) in enumerate(self.situations):
             checkpoint(done / len(self.situations))
-            stale = np.ones(len(names), bool)
-            if previous is not None:
+            if previous is None:
+                features = source(names.tolist(), situation)
+            else:
                 turned = situation.wind_from_deg != previous.wind_from_deg
                 stale = follows[Need.WIND_SPEED] | (follows[Need.WIND_DIRECTION] & turned)
-            features[:, stale] = source(names[stale].tolist(), situation)
+                features[:, stale] = source(names[stale].tolist(), situation)
             mean += share * self.estimate(features, xy, situation.wind_speed_m_s)
             previous = situation
         return mean

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, TimeoutError
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import TypeVar
 
@@ -40,6 +40,7 @@ def run_in_order(
     ahead: int = 0,
 ) -> Iterator[Result]:
     """The results of `count` jobs, in their order. Only a few are made or held ahead of the consumer."""
+    _keep_freed_memory()
     pool = executor or ThreadPoolExecutor(thread_count(), thread_name_prefix="airform")
     ahead = ahead or (_JOBS_AHEAD_ON_EXECUTOR if executor else thread_count() + 1)
     waiting = iter(jobs)
@@ -112,6 +113,15 @@ def mosaic(grid: Grid, tiles: Iterable[tuple[Grid, Floats]]) -> Floats:
             whole = np.full((len(bands), *grid.shape), np.nan, bands.dtype)
         whole[(slice(None), *grid.slices_of(tile))] = bands
     return whole
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc hands memory back to the system until it has seen a block this large freed.
+
+    Each job would then fault its pages in again, which takes up to half of its time. The block is never touched.
+    """
+    np.empty(31 << 20, np.uint8)
 
 
 def _await(future: Future[Result], poll: Callable[[], None]) -> Result:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def distribution_of(raster: Raster, name: str = "map", progress: Progress = sile
     grid = raster.grid
     step = grid.size // _SAMPLED_CELLS | 1
 
-    def read(strip: Grid) -> tuple[tuple[float, ...], Floats]:
+    def read(strip: Grid) -> tuple[tuple[Any, ...], Floats]:
         values = raster.read(strip)
         known = values[np.isfinite(values)]
         return (len(known), known.sum(), known.min(initial=np.inf), known.max(initial=-np.inf)), known[::step].copy()

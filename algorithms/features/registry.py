@@ -30,12 +30,13 @@ def needs(names: Iterable[str]) -> set[Need]:
     return {need for name in names for need in describe(name).needs}
 
 
-def tiles_for(names: Sequence[str], grid: Grid, subdivision: int = 1) -> list[Grid]:
+def tiles_for(names: Sequence[str], grid: Grid, subdivision: int = 1, winds: int = 1) -> list[Grid]:
     """Tiles wide enough that the halo does not dominate the work, and no wider.
 
-    `subdivision` is how many working cells lie across one cell of the grid.
+    `subdivision` is how many working cells lie across one cell of the grid. Many winds get wider tiles, and so take
+    more memory, since their solves are too many to be kept for the next tile.
     """
-    working_cells = np.clip(subdivision * grid.cells_for(3 * reach_m(names)), 384, 1024)
+    working_cells = np.clip(subdivision * grid.cells_for(3 * reach_m(names)), 384, 800 if winds == 1 else 1024)
     return grid.tiles(max(1, int(working_cells) // subdivision))
 
 

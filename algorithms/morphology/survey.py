@@ -58,9 +58,10 @@ class Survey:
     ) -> Iterator[tuple[Grid, Floats]]:
         """Tiles of (band, row, column)."""
         tiles = grid.tiles(int(np.clip(grid.cells_for(6 * max(self.radii_m)), _LEAST_TILE, _LARGEST_TILE)))
-        if len(tiles) == 1 and grid.rows > 100:
-            half = grid.rows // 2
-            tiles = [grid.window(0, 0, half, grid.columns), grid.window(half, 0, grid.rows - half, grid.columns)]
+        # An odd one out would leave a core idle.
+        if len(tiles) % 2 and (last := tiles[-1]).rows > 100:
+            half = last.rows // 2
+            tiles[-1:] = last.window(0, 0, half, last.columns), last.window(half, 0, last.rows - half, last.columns)
         covers = covers or self.covers(scene)
         return over_tiles(partial(self._on_tile, covers), scene, tiles, 1.1 * max(self.radii_m), progress, executor)
 
