@@ -1,6 +1,7 @@
 """Time and memory as the city grows, and what a second core gives. The city is Tokyo, repeated."""
 
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from unittest import mock
@@ -44,20 +45,20 @@ def metropolis(folder):
 
 
 def job(algorithm, parameters, sides_m):
-    """Gives the MB that the process holds once it has read the vector input."""
+    """Gives the MB that the process holds once it has read the vector input, and the seconds from then on."""
     from airform.processing_provider.layers import SceneReader
 
     held, read = [], SceneReader.read
 
     def watched(*inputs):
         scene = read(*inputs)
-        held.append(memory_mb("VmRSS"))
+        held.append((memory_mb("VmRSS"), time.perf_counter()))
         return scene
 
     forget_all()
     with mock.patch.object(SceneReader, "read", watched):
         headless.run(algorithm, **parameters, EXTENT=f"0,{sides_m[0]},0,{sides_m[1]} [EPSG:{cases.TOKYO_EPSG}]")
-    return max(held)
+    return held[-1][0], time.perf_counter() - held[-1][1]
 
 
 def warm_up(cores):
@@ -80,14 +81,14 @@ def main():
             ("predictraster", air, 2, ((3162, 3162), (6000, 6000), (10_000, 10_000))),
         ):
             runs = [on(both, algorithm, parameters, sides_m) for sides_m in sizes]
-            for sides_m, (seconds, peak_mb, held_mb) in zip(sizes, runs, strict=True):
+            for sides_m, (seconds, peak_mb, (held_mb, _)) in zip(sizes, runs, strict=True):
                 cells, against = np.prod(sides_m) / cell_m**2, seconds / runs[0].seconds
                 growth.append((f"`{algorithm}`", cells, seconds, against, peak_mb, peak_mb - held_mb))
             middle = partial(on, algorithm=algorithm, parameters=parameters, sides_m=sizes[1])
             gains.append((f"`{algorithm}`", *second_core(middle, both)))
     header = ("Algorithm", "Cells", "Seconds", "Against the first", "Peak (MB)", "Beyond QGIS and the vectors (MB)")
     show("Scaling", header, growth)
-    header = ("Algorithm", "One core (s)", "Two cores (s)", "Gain", "Range of the gain", "Gain of two separate runs")
+    header = ("Algorithm", "One core (s)", "Two cores (s)", "Gain", "Range", "After reading", "Two separate runs")
     show("A second core, on the middle size", header, gains)
 
 
@@ -95,12 +96,13 @@ def second_core(measure, both):
     """Medians of rounds that take turns, as the machine's speed drifts. Two runs side by side show its own limit."""
     rounds = []
     for _ in range(_ROUNDS):
-        one, two = measure(both[:1]).seconds, measure(both).seconds
+        one, two = measure(both[:1]), measure(both)
         with ThreadPoolExecutor(2) as pool:
             side_by_side = max(run.seconds for run in pool.map(measure, ([core] for core in both)))
-        rounds.append((one, two, one / two, 2 * one / side_by_side))
-    (one, two, gain, limit), gains = np.median(rounds, axis=0), np.array(rounds)[:, 2]
-    return one, two, gain, f"{gains.min():.2f} to {gains.max():.2f}", limit
+        ratios = one.seconds / two.seconds, one.result[1] / two.result[1], 2 * one.seconds / side_by_side
+        rounds.append((one.seconds, two.seconds, *ratios))
+    (one, two, gain, after_reading, limit), gains = np.median(rounds, axis=0), np.array(rounds)[:, 2]
+    return one, two, gain, f"{gains.min():.2f} to {gains.max():.2f}", after_reading, limit
 
 
 if __name__ == "__main__":
