@@ -70,7 +70,7 @@ def test_a_saved_model_predicts_the_same_whatever_the_tiles(trained, tmp_path, m
     grid = Grid.around(scene.buildings.bounds, 2).window(20, 20, 110, 130)
     whole = mosaic(grid, Prediction(model, Situation(90), trust=True).on_grid(scene, grid))
     save_model(model, tmp_path / "again.airform")
-    monkeypatch.setattr(registry, "tiles_for", lambda names, grid, factor: grid.tiles(70))
+    monkeypatch.setattr(registry, "tiles_for", lambda names, grid, *_: grid.tiles(70))
     again = Prediction(load_model(tmp_path / "again.airform", Model), Situation(90), trust=True)
     assert np.allclose(mosaic(grid, again.on_grid(scene, grid)), whole, rtol=1e-4, atol=1e-4, equal_nan=True)
 
