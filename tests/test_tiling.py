@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_info
 from airform.algorithms.errors import CancelledError
 from airform.algorithms.grid import Grid
 from airform.algorithms.progress import checkpoint
+from airform.algorithms.spatial import circles
 from airform.algorithms.tiling import run_in_order, thread_count
 
 
@@ -64,3 +65,11 @@ def test_blas_has_one_thread_only_while_jobs_run():
     before = threads()
     assert list(run_in_order([threads], 1)) == [{1}]
     assert threads() == before
+
+
+def test_a_result_does_not_depend_on_whether_its_spectrum_was_cached(monkeypatch):
+    grid = Grid(0, 0, 1, 400, 400)
+    field = np.random.default_rng(0).random((1, 440, 440))
+    cached = circles.disc_sums(lambda _: field, grid, [20])
+    monkeypatch.setattr(circles, "_disc_spectrum", circles._disc_spectrum.__wrapped__)
+    assert np.array_equal(circles.disc_sums(lambda _: field, grid, [20]), cached)

@@ -12,6 +12,7 @@ from scipy import fft, ndimage
 from ..arrays import Floats, Integers, Mask, widened
 from ..grid import Grid
 from ..rasterize import polygon_edges, sum_areas
+from .fourier import times
 from .shapes import Shapes, neighbourhoods
 
 _MOST_SUBDIVISION = 8
@@ -92,7 +93,7 @@ def disc_sums(deposit: Callable[[Grid], Floats], grid: Grid, radii_m: Sequence[f
         transform = fft.rfft2(field.astype(np.float32), shape)
         noise = _NOISE_SHARE * np.abs(field).max() * margin * factor
         for index, radius_m in enumerate(radii_m):
-            product = transform * _disc_spectrum(radius_m / grid.cell_m, margin, factor, shape)
+            product = times(transform, _disc_spectrum(radius_m / grid.cell_m, margin, factor, shape))
             # Folding the spectrum picks every factor-th row before the inverse transform, not after it.
             rows = fft.ifft(product.reshape(factor, coarse[0], -1).mean(axis=0), axis=0, overwrite_x=True)[: grid.rows]
             result = fft.irfft(rows, shape[1], axis=1)[:, : grid.columns * factor : factor]

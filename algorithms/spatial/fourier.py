@@ -26,10 +26,18 @@ def convolve(padded: Floats, margin: int, spectra: Iterable[Spectrum]) -> Iterat
     noise = _NOISE_STEPS * np.finfo(padded.dtype).eps * padded.max()
     for spectrum in spectra:
         # The second pass is spared the rows of the margin.
-        half_way = fft.ifft(transform * spectrum(shape), axis=0, overwrite_x=True)[margin : margin + rows]
+        half_way = fft.ifft(times(transform, spectrum(shape)), axis=0, overwrite_x=True)[margin : margin + rows]
         result = fft.irfft(half_way, shape[1], axis=1)[:, margin : margin + columns]
         result[result <= noise] = 0
         yield result
+
+
+def times(transform: Any, spectrum: Any) -> Any:
+    """Not `*`, which swaps its operands to reuse one that nobody else holds, and so rounds differently.
+
+    Whether a cache holds the spectrum depends on which thread computed it first.
+    """
+    return np.multiply(transform, spectrum)
 
 
 def spectrum_of(kernel: Floats, shape: tuple[int, int]) -> Any:
