@@ -12,7 +12,7 @@ _PARTS_PER_BILLION = {"ppm": 1e3, "ppb": 1.0}
 # NOx is counted as NO2.
 _MOLAR_MASSES = {"no2": 46.006, "nox": 46.006, "no": 30.006, "o3": 47.998, "so2": 64.066, "co": 28.010}
 _LITRES_PER_MOLE_AT_20_C = 24.055
-_SPELLINGS = {"\u03bcgm3": "ugm3", "celsius": "c", "fahrenheit": "f", "kelvin": "k", "mbar": "hpa", "mb": "hpa"}
+_SPELLINGS = {"celsius": "c", "fahrenheit": "f", "kelvin": "k", "mbar": "hpa", "mb": "hpa"}
 
 
 def in_micrograms(unit: str, species: str, notes: list[str]) -> tuple[float, str]:
@@ -35,6 +35,8 @@ def is_same_unit(first: str, second: str) -> bool:
     """
     >>> is_same_unit("µg m-3", "ug/m3"), is_same_unit("°C", "deg C"), is_same_unit("mm h-1", "mm/h")
     (True, True, True)
+    >>> is_same_unit("µmol/mol", "umol/mol")
+    True
     >>> is_same_unit("kg m-3", "ug/m3"), is_same_unit("%", "-")
     (False, False)
     """
@@ -59,4 +61,5 @@ def require_units(table: Table, learnt: Mapping[str, str]) -> None:
 
 def _spelling(unit: str) -> str:
     letters = re.sub(r"^deg(rees?)?|(?<=[a-z])1$", "", simplified(unit.replace("%", "percent")))
+    letters = letters.replace("\u03bc", "u")
     return _SPELLINGS.get(letters, letters)
