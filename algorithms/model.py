@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from .assessment.change_threshold import ChangeThreshold
 from .features import registry
 from .learning.fitted import Fitted
 from .limits import MIN_CELL_M
-from .modelfile import check, load_model
+from .modelfile import check, digest_of, load_model
 
 BUILT_IN = Path(__file__).resolve().parents[1] / "resources" / "builtin.airform"
 
@@ -83,6 +83,10 @@ class Model:
     def features(self) -> tuple[str, ...]:
         """The predictor's columns, and then the features that scale it."""
         return tuple(dict.fromkeys(filter(None, (*self.fitted.names, self.ratio_to, self.interval_in))))
+
+    @cached_property
+    def digest(self) -> bytes:
+        return digest_of(self)
 
     def scale(self, features: Floats) -> Floats:
         """The factor from the predictor's output to a concentration at the model's own wind speed."""

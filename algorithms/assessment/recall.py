@@ -10,7 +10,6 @@ import numpy as np
 from ..arrays import Bounds, Floats, Mask, bounds_of, widened
 from ..edits import Edits
 from ..grid import Grid
-from ..modelfile import digest_of
 from ..prediction import Prediction
 from ..recent import Recent
 from ..scene import Scene
@@ -42,7 +41,7 @@ class Recall:
     def __init__(self, role: str, prediction: Prediction, scene: Scene, grid: Grid, afresh: bool) -> None:
         """With `afresh`, nothing is taken from earlier: features by FFT are rounded differently on other tiles."""
         lattice = grid.cell_m, grid.west % grid.cell_m, grid.north % grid.cell_m
-        self._key = role, digest_of(prediction.model), repr(prediction.situations), lattice
+        self._key = role, prediction.model.digest, repr(prediction.situations), lattice
         self._prediction, self._scene = prediction, scene
         earlier = (None if afresh else _last.get(self._key)) or _Mapped((-np.inf, -np.inf, np.inf, np.inf), scene, [])
         self._earlier = earlier.patches
