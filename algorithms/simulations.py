@@ -25,7 +25,7 @@ from .prediction import subdivision
 from .progress import Progress, silent, stage
 from .rasters import Raster, block_mean
 from .scene import Scene
-from .tiling import run_in_order
+from .tiling import run_all
 from .weather import Situation
 from .wind_rose import CALM_M_S
 
@@ -82,7 +82,7 @@ def train_on_runs(
     reference_m_s = max(float(np.median(np.array(speeds, float))), CALM_M_S) if dilutes else None
     names = _usable(features, runs) + ["wind_speed"] * (not dilutes and None not in speeds and len(set(speeds)) > 1)
     jobs = [partial(_sample, run, names, cell_m, most_rows // len(runs), settings.seed) for run in runs]
-    samples = list(run_in_order(jobs, len(jobs), stage(progress, 0, 0.3)))
+    samples = run_all(jobs, stage(progress, 0, 0.3))
     training = train(_dataset(runs, samples, names, reference_m_s), settings, stage(progress, 0.3, 0.9))
     notes = [note for run, sample in zip(runs, samples, strict=True) for note in (*run.scene.notes, *sample.notes)]
     training = replace(training, notes=tuple(dict.fromkeys([*notes, *training.notes])))
@@ -181,7 +181,7 @@ def _change_threshold(runs: Sequence[Run], training: Training, progress: Progres
         list(pairs)[index]
         for index in np.unique(np.linspace(0, len(pairs) - 1, min(len(pairs), _MOST_PAIRS)).astype(int))
     ]
-    results = list(run_in_order((partial(blocks, plans) for plans in chosen), len(chosen), progress))
+    results = run_all([partial(blocks, plans) for plans in chosen], progress)
     return ChangeThreshold.calibrate(*np.hstack(results)) if results else None
 
 

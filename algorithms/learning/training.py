@@ -10,7 +10,7 @@ from ..assessment.metrics import Metrics, score
 from ..blas import single_threaded_blas
 from ..errors import InputError
 from ..progress import Progress, silent, stage
-from ..tiling import run_in_order
+from ..tiling import run_all
 from .dataset import COORDINATES, Dataset, labels_of, sample_rows
 from .explain import permuted_squared_errors
 from .fitted import Fitted, example_rows
@@ -153,7 +153,7 @@ def _importances(data: Dataset, folds: list[tuple[Split, Choice]], seed: int, pr
         base = ((choice.predictor(features) - target) ** 2).sum()
         return np.append(permuted_squared_errors(choice.predictor, features, target, donors), base) * len(split.test)
 
-    totals = np.sum(list(run_in_order((partial(squares, *fold) for fold in folds), len(folds), progress)), axis=0)
+    totals = np.sum(run_all([partial(squares, *fold) for fold in folds], progress), axis=0)
     rmse = np.sqrt(totals / (most * sum(len(split.test) for split, _ in folds)))
     return rmse[:-1] - rmse[-1]
 

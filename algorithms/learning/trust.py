@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Floats, Integers, groups_of
+from ..arrays import Floats, Integers, batches, groups_of
 from ..modelfile import check
 from ..tiling import over_slices
 from .dataset import labels_of, sample_rows
@@ -102,8 +102,8 @@ class Applicability:
         # Single precision is enough to find the nearest row, though not to measure how near it is.
         against = np.vstack([-2 * self.reference.T, (self.reference**2).sum(axis=1)], dtype=np.float32)
         rows, nearest = np.column_stack([scaled, np.ones(len(scaled))]).astype(np.float32), np.empty(len(scaled), int)
-        for start in range(0, len(rows), _CHUNK_ROWS):
-            nearest[start : start + _CHUNK_ROWS] = (rows[start : start + _CHUNK_ROWS] @ against).argmin(axis=1)
+        for chunk in batches(len(rows), _CHUNK_ROWS):
+            nearest[chunk] = (rows[chunk] @ against).argmin(axis=1)
         return np.linalg.norm(scaled - self.reference[nearest], axis=1)
 
 

@@ -27,13 +27,14 @@ def height_moments_on(footprints: Areas, heights_m: Floats, grid: Grid, radius_m
     steps, powers = np.zeros((grid.rows * stride, 3)), heights_m[:, None] ** np.arange(3)
     tallest = np.zeros((levels, grid.rows * stride), np.float32)
     level_of = np.log2(np.maximum(np.arange(stride), 1)).astype(np.intp)
+    single = heights_m.astype(np.float32)
     for owner, row, start, stop in _gathered(_grown_spans(footprints, grid, radius_m)):
         first, last, ones = row * stride + start, row * stride + stop, np.ones(len(row))
         # Unlike np.bincount, a sparse product lets other threads run.
         steps += coo_matrix((ones, (first, owner)), (len(steps), len(powers))) @ powers
         steps -= coo_matrix((ones, (last, owner)), (len(steps), len(powers))) @ powers
         # A maximum cannot be undone by subtraction. Two runs whose length is a power of two cover any run.
-        power, height = level_of.take(stop - start), heights_m.astype(np.float32).take(owner)
+        power, height = level_of.take(stop - start), single.take(owner)
         for place in (power * len(steps) + first, power * len(steps) + last - (1 << power)):
             # Nor does np.maximum.at, so it gets only the few that count.
             higher = np.flatnonzero(height > tallest.take(place))
@@ -46,10 +47,10 @@ def height_moments_on(footprints: Areas, heights_m: Floats, grid: Grid, radius_m
     return np.stack([*sums, tallest[0].reshape(grid.rows, stride)])[:, :, :-1]
 
 
-def _gathered(batches: Iterator[Spans]) -> Iterator[Spans]:
+def _gathered(parts: Iterator[Spans]) -> Iterator[Spans]:
     """In batches that are worth a pass over the grid."""
     waiting: list[Spans] = []
-    for spans in batches:
+    for spans in parts:
         waiting.append(spans)
         if sum(len(part.row) for part in waiting) >= _SPANS_AT_ONCE:
             yield Spans._make(map(np.concatenate, zip(*waiting, strict=True)))

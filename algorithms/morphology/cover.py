@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from scipy import ndimage
 
-from ..arrays import Floats, Geometries, widened
+from ..arrays import Floats, Geometries, batches, widened
 from ..grid import Grid
 from ..rasterize import covered, line_segments
 from ..scene import Layer
@@ -39,8 +39,8 @@ class Cover:
             # Closing the gaps fills in a small footprint from its corners.
             large = layer.geometries[(layer.boxes[:, 2:] - layer.boxes[:, :2]).max(axis=1) > _SMALL_FOOTPRINT_M]
             occupied = covered(large, grid)
-            for part in np.array_split(layer.geometries, len(layer) // _FOOTPRINTS_AT_ONCE + 1):
-                occupied[grid.locate(shapely.get_coordinates(part))[:2]] = True
+            for rows in batches(len(layer), _FOOTPRINTS_AT_ONCE):
+                occupied[grid.locate(shapely.get_coordinates(layer.geometries[rows]))[:2]] = True
         else:
             lines = Lines(line_segments(layer.geometries))
             occupied = lines.deposit(np.ones((1, len(lines.owner))), grid)[0] > 0

@@ -55,10 +55,10 @@ def _stretches_inside(probes: Segments, buildings: Buildings, footprints: Areas)
     own, other = _neighbours(buildings, footprints)
     counts = np.bincount(probes.owner, minlength=len(buildings))
     firsts, work = np.cumsum(counts) - counts, np.cumsum(counts[own] * footprints.edge_counts[other])
-    cuts = np.searchsorted(work, np.arange(_PAIRS_AT_ONCE, work.max(initial=0), _PAIRS_AT_ONCE))
+    cuts = np.unique(np.searchsorted(work, np.arange(_PAIRS_AT_ONCE, work.max(initial=0), _PAIRS_AT_ONCE)))
     low, high = np.minimum(probes.start, probes.end).T, np.maximum(probes.start, probes.end).T
     boxes, parts = buildings.boxes.T, []
-    for owners, polygons in zip(np.split(own, np.unique(cuts)), np.split(other, np.unique(cuts)), strict=True):
+    for owners, polygons in zip(np.split(own, cuts), np.split(other, cuts), strict=True):
         pair, step = ragged_range(counts[owners])
         probe, polygon = firsts[owners][pair] + step, polygons[pair]
         for axis in (0, 1):

@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Floats, Integers, batches, groups_of
 from ..errors import InputError
 from ..progress import Progress, silent, stage
-from ..tiling import run_in_order
+from ..tiling import run_all
 from .forecast import Forecast
 from .layout import on_raster
 from .methods.boosting import BoostedMaps
@@ -78,7 +78,7 @@ class Summaries:
             ]
         else:
             jobs = [partial(self._of_cells, cells, runs) for cells in batches(model.cell_count, _VALUES_IN_JOB // held)]
-            parts = list(run_in_order(jobs, len(jobs), progress))
+            parts = run_all(jobs, progress)
         return on_raster(np.hstack(parts), model.has_value)
 
     def _require_countable(self) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Mask, batches
 from ..errors import InputError
-from ..tiling import run_in_order
+from ..tiling import run_all
 from .maps import Maps
 from .methods.lesson import Lesson
 from .surrogate import Surrogate
@@ -125,7 +125,7 @@ def _trial(draw: Draw, lesson: Lesson, split: Split, in_range: Mask) -> Trial:
     later = len(lesson) - split.size
     blocks = batches(lesson.maps.cell_count, _VALUES_AT_ONCE // later)
     jobs = [partial(_sums, draw, lesson.maps, split, cells) for cells in blocks]
-    by_map, by_cell = zip(*run_in_order(jobs, len(jobs)), strict=True)
+    by_map, by_cell = zip(*run_all(jobs), strict=True)
     return Trial(split, np.sum(by_map, axis=0), np.hstack(by_cell), in_range)
 
 
