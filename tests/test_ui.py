@@ -32,6 +32,8 @@ from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QLabel, QMainWindow, 
 from airform.algorithms.learning import libraries
 from airform.algorithms.prediction import Prediction
 from airform.ui import compare_page, files, plan_a
+from airform.ui.area import AreaPicker
+from airform.ui.choices import Choices
 from airform.ui.model_chooser import ModelCard
 from airform.ui.panel import DesignPanel
 from airform.ui.project_layers import ROLE
@@ -550,3 +552,15 @@ class TestSideBySide:
         left.setCenter(QgsPointXY(left.center().x() + 300, left.center().y()))
         assert right.center().x() - before.x() == pytest.approx(300)
         assert left.extent().width() == pytest.approx(right.extent().width(), rel=0.01)
+
+
+def test_a_city_is_mapped_ahead_only_where_a_district_of_it_is_in_view(window):
+    canvas = QgsMapCanvas(window)
+    district, city = (layer("Polygon", [shapely.box(0, 0, side, side)]) for side in (2000, 9000))
+    canvas.setDestinationCrs(city.crs())
+    picker = AreaPicker(canvas, Choices("area"))
+    canvas.setExtent(city.extent().scaled(1.1))
+    assert picker.district(district) == {}
+    assert picker.district(city) is None
+    canvas.setExtent(city.extent().scaled(0.05))
+    assert picker.district(city)["EXTENT"].contains(canvas.extent())
