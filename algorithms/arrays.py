@@ -42,8 +42,14 @@ def widened(bounds: Bounds, margin_m: float) -> Bounds:
 
 
 def bounds_of(xy: Floats) -> Bounds:
-    (west, south), (east, north) = xy.min(axis=0), xy.max(axis=0)
-    return float(west), float(south), float(east), float(north)
+    x, y = xy.T
+    return float(x.min()), float(y.min()), float(x.max()), float(y.max())
+
+
+def touching(boxes: Floats, bounds: Bounds) -> Mask:
+    """Of rows of west, south, east and north."""
+    west, south, east, north = boxes.T
+    return (west <= bounds[2]) & (east >= bounds[0]) & (south <= bounds[3]) & (north >= bounds[1])
 
 
 def outline(bounds: Bounds) -> Floats:

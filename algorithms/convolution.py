@@ -17,8 +17,8 @@ from .progress import Progress, silent
 from .rasters import Raster
 from .spatial.fourier import convolve, spectrum_of
 from .spatial.separable import convolve_separable
-from .tiling import run_in_order
 from .weather import downwind_vector
+from .workers import run_in_order
 
 GAUSSIAN_REACH = 4.0
 UPWIND_REACH = 3.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from .errors import CancelledError
@@ -28,18 +28,22 @@ class Watch:
 
     is_abandoned: bool = False
     share: float = 0.0
+    caller: "Watch | None" = field(default_factory=lambda: _watch.get())
+    """That of the job which started this one."""
 
     def run(self, job: Callable[[], _Result]) -> _Result:
         _watch.set(self)
         return job()
 
 
-_watch = ContextVar[Watch | None]("watch", default=None)
+_watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 
 
 def checkpoint(share: float = 0.0) -> None:
     """Within a long job on a worker thread: says how far it is, and stops it if nobody waits for it any more."""
     if watch := _watch.get():
         watch.share = max(watch.share, share)
+    while watch:
         if watch.is_abandoned:
             raise CancelledError
+        watch = watch.caller

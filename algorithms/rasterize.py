@@ -36,19 +36,21 @@ class Spans(NamedTuple):
 def line_segments(lines: Geometries) -> Segments:
     is_whole = shapely.get_num_geometries(lines) == 1
     parts, owner = shapely.get_parts(lines[~is_whole], return_index=True)
-    return _segments(lines, is_whole, parts, owner)[0]
+    return _segments(shapely.get_coordinates(lines, return_index=True), is_whole, parts, owner)[0]
 
 
 def polygon_edges(polygons: Geometries) -> Segments:
     """Every edge, holes included, directed so that the polygon lies on its left."""
-    is_whole = _is_one_ring(polygons)
+    vertices = shapely.get_coordinates(polygons, return_index=True)
+    is_whole = _is_one_ring(*vertices, len(polygons))
     parts, owner = shapely.get_parts(polygons[~is_whole], return_index=True)
     rings, part = shapely.get_rings(parts, return_index=True)
-    (start, end, owner), ring = _segments(polygons, is_whole, rings, owner[part])
-    is_shell = np.concatenate([np.ones(is_whole.sum(), bool), np.diff(part, prepend=-1) != 0])
+    (start, end, owner), ring = _segments(vertices, is_whole, rings, owner[part])
+    is_shell = np.concatenate([np.ones(len(polygons), bool), np.diff(part, prepend=-1) != 0])
     twice_area = np.bincount(ring, (start[:, 0] - end[:, 0]) * (start[:, 1] + end[:, 1]), len(is_shell))
-    backwards = ((twice_area > 0) != is_shell)[ring, None]
-    return Segments(np.where(backwards, end, start), np.where(backwards, start, end), owner)
+    backwards, first, last = ((twice_area > 0) != is_shell)[ring], as_complex(start), as_complex(end)
+    first[:], last[:] = np.where(backwards, last, first), np.where(backwards, first, last)
+    return Segments(start, end, owner)
 
 
 def sum_points(xy: Floats, weights: Floats, grid: Grid) -> Floats:
@@ -130,27 +132,29 @@ def row_spans(edges: Segments, grid: Grid) -> Spans:
     return Spans(owner[enter], row[enter], column[enter], column[leave])
 
 
-def _is_one_ring(polygons: Geometries) -> Mask:
-    """Whether the first vertex comes again at the end, and nowhere else."""
-    xy, owner = shapely.get_coordinates(polygons, return_index=True)
-    counts, vertices = np.bincount(owner, minlength=len(polygons)), as_complex(xy)
+def _is_one_ring(xy: Floats, owner: Integers, count: int) -> Mask:
+    """For each polygon, whether its first vertex comes again at the end, and nowhere else."""
+    counts, vertices = np.bincount(owner, minlength=count), as_complex(xy)
     ends = np.cumsum(counts)
     closing = np.flatnonzero(vertices == vertices[(ends - counts)[owner]])
-    repeats = np.bincount(owner[closing], minlength=len(polygons))
+    repeats = np.bincount(owner[closing], minlength=count)
     return (repeats == 2) & np.isin(ends - 1, closing, kind="table")
 
 
-def _segments(geometries: Geometries, is_whole: Mask, parts: Geometries, owner: Integers) -> tuple[Segments, Integers]:
-    """From the whole geometries and the parts of the others, and for each segment, which of those it is from.
+def _segments(
+    vertices: tuple[Floats, Integers], is_whole: Mask, parts: Geometries, owner: Integers
+) -> tuple[Segments, Integers]:
+    """From the whole geometries and the parts of the others, and each segment's path. Parts count on from the last.
 
     Taking a geometry apart makes new objects, which is slow and keeps the other threads waiting.
     """
-    owner = np.concatenate([np.flatnonzero(is_whole), np.flatnonzero(~is_whole)[owner]])
-    order = np.argsort(owner, kind="stable")
-    xy, path = shapely.get_coordinates(np.concatenate([geometries[is_whole], parts])[order], return_index=True)
-    first = np.flatnonzero(path[1:] == path[:-1])
-    path = order[path[first]]
-    return Segments(xy.take(first, axis=0), xy.take(first + 1, axis=0), owner[path]), path
+    (xy, path), (part_xy, part) = vertices, shapely.get_coordinates(parts, return_index=True)
+    owner = np.concatenate([np.arange(len(is_whole)), np.flatnonzero(~is_whole)[owner]])
+    xy, path = np.vstack([xy, part_xy]), np.concatenate([path, len(is_whole) + part])
+    is_used = np.concatenate([is_whole, np.ones(len(parts), bool)])
+    first = np.flatnonzero((path[1:] == path[:-1]) & is_used[path[1:]])
+    first = first[np.argsort(owner[path[first]], kind="stable")]
+    return Segments(xy.take(first, axis=0), xy.take(first + 1, axis=0), owner[path[first]]), path[first]
 
 
 def _like(weights: Floats, bands: list[Floats]) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from .arrays import Bounds, Floats, Geometries, Integers, Mask
+from .arrays import Bounds, Floats, Geometries, Integers, Mask, touching
 from .errors import InputError
 from .grid import Grid
 from .rasterize import Segments, paint, polygon_edges
@@ -53,13 +53,12 @@ class Layer:
 
     def within(self: _Layer, bounds: Bounds) -> _Layer:
         """The whole features whose boxes touch `bounds`."""
-        west, south, east, north = self.boxes.T
-        touching = (west <= bounds[2]) & (east >= bounds[0]) & (south <= bounds[3]) & (north >= bounds[1])
-        if touching.all():
+        is_near = touching(self.boxes, bounds)
+        if is_near.all():
             return self
-        part = self.take(touching)
+        part = self.take(is_near)
         # Spares each tile the measuring of its geometries.
-        vars(part)["boxes"] = self.boxes[touching]
+        vars(part)["boxes"] = self.boxes[is_near]
         return part
 
 

@@ -25,9 +25,9 @@ from .prediction import subdivision
 from .progress import Progress, silent, stage
 from .rasters import Raster, block_mean
 from .scene import Scene
-from .tiling import run_all
 from .weather import Situation
 from .wind_rose import CALM_M_S
+from .workers import run_all
 
 PAPER_FEATURES = (
     *(f"emission_gauss_{scale}" for scale in (2, 4, 8, 16, 32)),

@@ -10,7 +10,7 @@ from airform.algorithms.errors import CancelledError
 from airform.algorithms.grid import Grid
 from airform.algorithms.progress import checkpoint
 from airform.algorithms.spatial import circles
-from airform.algorithms.tiling import run_in_order, thread_count
+from airform.algorithms.workers import run_in_order, thread_count
 
 
 @given(st.integers(1, 300), st.integers(1, 300), st.integers(7, 120), st.integers(1, 10))

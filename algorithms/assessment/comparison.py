@@ -16,7 +16,7 @@ from ..grid import Grid
 from ..prediction import Prediction
 from ..progress import Progress, silent
 from ..scene import Scene
-from ..tiling import run_in_order
+from ..workers import run_in_order
 from .plan_scores import block_cells
 from .recall import Recall
 from .verdicts import verdicts

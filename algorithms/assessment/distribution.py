@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..grid import Grid
 from ..progress import Progress, silent
 from ..rasters import Raster
-from ..tiling import run_all
+from ..workers import run_all
 
 _SAMPLED_CELLS = 1_000_000
 

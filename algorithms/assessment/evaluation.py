@@ -12,7 +12,7 @@ from ..grid import Grid
 from ..limits import MAX_CELLS, MAX_TRAINING_CELLS, require_at_most
 from ..progress import Progress, silent
 from ..rasters import Raster
-from ..tiling import run_all
+from ..workers import run_all
 from .metrics import Metrics, Sums, metrics_of, sums_of
 from .plan_scores import FAC2_FLOOR, only_scored
 

@@ -15,7 +15,7 @@ from ..grid import Grid
 from ..overview import Overview
 from ..progress import Progress, silent
 from ..rasters import Raster
-from ..tiling import run_in_order
+from ..workers import run_in_order
 from .population import Population
 
 OUTDOORS_M = 100.0

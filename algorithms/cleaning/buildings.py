@@ -9,7 +9,7 @@ import shapely
 from ..arrays import Floats, Geometries, Integers, Mask, groups_of
 from ..progress import Progress, silent, stage
 from ..scene import Buildings, Trees
-from ..tiling import over_slices
+from ..workers import over_slices
 from .geometry import POINTS, POLYGONS, parts_of_dimension, repair
 from .heights import HeightRules, complete_heights
 

@@ -6,7 +6,7 @@ import shapely
 from ..arrays import Geometries, Integers, Mask
 from ..errors import InputError
 from ..progress import Progress, silent
-from ..tiling import over_slices
+from ..workers import over_slices
 
 POINTS, LINES, POLYGONS = 0, 1, 2
 _KIND_NAMES = ("points", "lines", "polygons")

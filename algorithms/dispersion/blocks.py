@@ -7,22 +7,21 @@ alone, whatever extent was asked for, and an edit changes nothing beyond `REACH_
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import product
 from threading import BoundedSemaphore
 
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Integers, Mask, clusters
+from ..arrays import Floats, Integers, Mask, bounds_of, clusters
 from ..edits import Edits
 from ..grid import Grid
 from ..progress import checkpoint
 from ..rasterize import covered, joined_boxes
 from ..scene import Scene
-from ..tiling import run_all, thread_count
+from ..workers import run_all, thread_count
 from .constants import Constants
 from .distant import DISTANT_CELL_M, PLUME_SPREAD
-from .lattice import CELL_M
+from .lattice import CELL_M, WINDOW_STEP_M
 from .layout import ROAD_REACH_M, Layout, turned
 from .solution import Probe
 
@@ -38,7 +37,7 @@ _SMEAR_M = 2.5 * DISTANT_CELL_M
 """How much farther the coarse cells of the distant plumes can carry a road's effect."""
 REACH_M = max(ROAD_REACH_M, _ACROSS_WINDOW_M) + _SMEAR_M
 
-# Tiles run on threads, and so do the blocks of each tile. This keeps memory from growing with the product.
+# On an executor, each tile has threads of its own. This keeps memory from growing with the product.
 _solving = BoundedSemaphore(thread_count())
 
 Reading = Callable[[Probe], Floats]
@@ -48,21 +47,23 @@ def read_at(readings: Sequence[Reading], scene: Scene, xy: Floats, wind_from_deg
     """An array of (reading, point)."""
 
     def read_block(centre: Floats, members: Integers) -> Floats:
-        window = _window_of(centre)
         with _solving:
             checkpoint()
-            probe = Probe.of(Layout.of(scene, window, wind_from_deg), Constants(), places[members])
-            ramps = np.clip((_HALF_M - np.abs(probe.places - centre)) / _BLEND_M, 0, 1)
-            return np.array([read(probe) for read in readings]) * (ramps[:, 0] * ramps[:, 1])
+            probe = Probe.of(layout.within(_window_of(centre), ROAD_REACH_M), Constants(), places.take(members, axis=0))
+        x, y = (np.clip((_HALF_M - np.abs(probe.places[:, axis] - centre[axis])) / _BLEND_M, 0, 1) for axis in (0, 1))
+        return np.array([read(probe) for read in readings], np.float32) * (x * y).astype(np.float32)
 
-    places = turned(xy, wind_from_deg)
-    blocks = _blocks_over(places)
+    places, values = turned(xy, wind_from_deg), np.zeros((len(readings), len(xy)), np.float32)
+    if not (blocks := _blocks_over(places)):
+        return values
+    corners = np.reshape([_window_of(centre).bounds for centre, _ in blocks], (-1, 2))
+    layout = Layout.of(scene, Grid.over(bounds_of(corners), WINDOW_STEP_M), wind_from_deg)
     # After an edit, the fullest blocks are those to solve anew, so they start first.
     order = np.argsort([-len(members) for _, members in blocks])
     results = run_all([partial(read_block, *blocks[index]) for index in order])
-    values = np.zeros((len(readings), len(xy)), np.float32)
     for (_, members), place in zip(blocks, np.argsort(order), strict=True):
-        values[:, members] += results[place]
+        for band, part in zip(values, results[place], strict=True):
+            band[members] = band.take(members) + part
     return values
 
 
@@ -85,9 +86,15 @@ def _window_of(centre: Floats) -> Grid:
 
 def _blocks_over(places: Floats) -> list[tuple[Floats, Integers]]:
     """The centre of each block that holds a point, and the points that it holds. A point lies in up to four."""
-    first, last = (np.floor((places + side) / _STRIDE_M + 0.5) for side in (-_BLEND_M / 2, _BLEND_M / 2))
-    steps = list(product((0, 1), repeat=2))
-    held = [np.flatnonzero((first + step <= last).all(axis=1)) for step in steps]
-    indices = np.concatenate([first[points] + step for points, step in zip(held, steps, strict=True)])
-    members = np.concatenate(held)
+    (x, spans_x), (y, spans_y) = (_blocks_along(places[:, axis]) for axis in (0, 1))
+    held = {(0, 0): np.arange(len(places)), (0, 1): spans_y, (1, 0): spans_x}
+    held[1, 1] = np.intersect1d(spans_x, spans_y, assume_unique=True)
+    indices = np.vstack([np.column_stack([x[own] + east, y[own] + north]) for (east, north), own in held.items()])
+    members = np.concatenate(list(held.values()))
     return [(indices[group[0]] * _STRIDE_M, members[group]) for group in clusters(indices, 1)]
+
+
+def _blocks_along(at: Floats) -> tuple[Floats, Integers]:
+    """The first block that holds each coordinate, and the positions of those that the next block holds too."""
+    first, last = (np.floor((at + side) / _STRIDE_M + 0.5) for side in (-_BLEND_M / 2, _BLEND_M / 2))
+    return first, np.flatnonzero(last > first)

@@ -17,10 +17,8 @@ from .lattice import (
     STREET_LAYER,
     THICKNESS_M,
     Faces,
-    between,
     coarsened,
-    extended,
-    mean_of_runs,
+    part,
 )
 from .layout import Layout
 
@@ -39,8 +37,8 @@ class Ground(NamedTuple):
     @classmethod
     def of(cls, layout: Layout) -> "Ground":
         subcells = layout.window.subdivided(SUBCELLS)
-        heights_m = paint(layout.walls, layout.heights_m.astype(np.float32), subcells)
-        on_centre_lines = sum_lengths(layout.roads, layout.emissions_ug_m_s, subcells).astype(np.float32)
+        heights_m = paint(layout.walls.segments, layout.walls.values.astype(np.float32), subcells)
+        on_centre_lines = sum_lengths(layout.roads.segments, layout.roads.values, subcells).astype(np.float32)
         return cls(heights_m, gaussian_filter(on_centre_lines, _ROAD_SPREAD_M / SUBCELL_M))
 
 
@@ -59,25 +57,30 @@ class Canopy:
         emissions = np.zeros_like(self.open_cells)
         is_covered = self.ground.heights_m > 0
         in_the_open = coarsened(np.where(is_covered, 0, self.ground.emissions_ug_s), SUBCELLS) * SUBCELLS**2
-        emissions[:, 0] = lowest_layer_share * in_the_open
-        emissions[:, STREET_LAYER] = (1 - lowest_layer_share) * in_the_open
+        emissions[0] = lowest_layer_share * in_the_open
+        emissions[STREET_LAYER] = (1 - lowest_layer_share) * in_the_open
         row, column = np.nonzero(is_covered & (self.ground.emissions_ug_s > 0))
-        layer = np.searchsorted(HEIGHT_M[:, 0], self.ground.heights_m[row, column])
+        layer = np.searchsorted(HEIGHT_M.ravel(), self.ground.heights_m[row, column])
         below_top = layer < len(THICKNESS_M)
         row, layer, column = row[below_top], layer[below_top], column[below_top]
-        np.add.at(emissions, (row // SUBCELLS, layer, column // SUBCELLS), self.ground.emissions_ug_s[row, column])
+        np.add.at(emissions, (layer, row // SUBCELLS, column // SUBCELLS), self.ground.emissions_ug_s[row, column])
         return emissions
 
 
 def _openings(heights_m: Floats) -> tuple[Floats, Faces]:
-    is_open = np.clip((LEVELS_M[1:] - heights_m[:, None, :]) / THICKNESS_M, 0, 1)
-    across_rows = mean_of_runs(is_open, ACROSS, SUBCELLS)
-    along_columns = mean_of_runs(is_open, ALONG, SUBCELLS)
+    rows, columns = (length // SUBCELLS for length in heights_m.shape)
+    by_subcell = heights_m.reshape(rows, SUBCELLS, columns, SUBCELLS).transpose(1, 3, 0, 2).copy()
+    # (layer, row within the cell, column within the cell, along, across)
+    thickness_m = THICKNESS_M[:, None, None]
+    open_m = LEVELS_M[1:, None, None] - by_subcell
+    open_m.clip(0, thickness_m, out=open_m)
+    in_rows, in_outer_columns = open_m.sum(axis=2), open_m[:, :, :: SUBCELLS - 1].sum(axis=1)
     # A roof in the lower half of a layer leaves the face above it wide open.
-    tops = coarsened(np.minimum(2 * is_open, 1), SUBCELLS)
-    faces = [
-        between(extended(across_rows, ALONG), ALONG)[::SUBCELLS].copy(),
-        np.concatenate([np.zeros_like(tops[:, :1]), tops], axis=1),
-        between(extended(along_columns, ACROSS), ACROSS)[:, :, ::SUBCELLS].copy(),
-    ]
-    return mean_of_runs(across_rows, ALONG, SUBCELLS), faces
+    tops = open_m.clip(0, thickness_m / 2, out=open_m).sum(axis=(1, 2)) / (THICKNESS_M / 2 * SUBCELLS**2)
+    faces = [np.concatenate([np.zeros_like(tops[:1]), tops])]
+    for axis, sums in ((ALONG, in_rows), (ACROSS, in_outer_columns)):
+        first, last = sums[:, 0], sums[:, -1]
+        sides = np.concatenate([part(first, axis, None, 1), last], axis)
+        sides += np.concatenate([first, part(last, axis, -1, None)], axis)
+        faces.append(sides / (THICKNESS_M * 2 * SUBCELLS))
+    return in_rows.sum(axis=1) / (THICKNESS_M * SUBCELLS**2), faces

@@ -25,7 +25,7 @@ def distant_ug_m3(layout: Layout) -> Floats:
     """On the window's cells of `DISTANT_CELL_M`, the concentration from the roads outside it."""
     inside = Grid.over(layout.window.bounds, DISTANT_CELL_M)
     around = inside.window(-_ROWS, -_COLUMNS, inside.rows + _ROWS, inside.columns + 2 * _COLUMNS)
-    emissions_ug_s = sum_lengths(layout.roads, layout.emissions_ug_m_s, around)
+    emissions_ug_s = sum_lengths(layout.roads.segments, layout.roads.values, around)
     emissions_ug_s[around.slices_of(inside)] = 0
     downwind_m = np.arange(_ROWS, 0, -1)[:, None] * DISTANT_CELL_M
     across_m = np.arange(-_COLUMNS, _COLUMNS + 1) * DISTANT_CELL_M

@@ -13,25 +13,22 @@ from ..arrays import Floats
 from .canopy import Canopy
 from .constants import WIND_SPEED_M_S, Constants
 from .lattice import (
+    ACROSS,
     ALONG,
     AXES,
     CELL_M,
     FACE_AREA_M2,
     HEIGHT_M,
     SPACING_M,
-    THICKNESS_M,
     UP,
     VOLUME_M3,
     Faces,
-    after,
-    before,
     between,
-    exchange_matrix,
-    net_inflow,
-    on_faces,
-    part,
+    passed_on,
+    sending_matrix,
     sent,
 )
+from .momentum import Advection, Packing
 
 _STEPS = 8
 _WAVE_STEPS = 12
@@ -42,111 +39,95 @@ _SETTLING_STEPS = 20
 @dataclass(frozen=True)
 class Flow:
     flows_m3_s: Faces
-    centre_velocities_m_s: list[Floats]
+    along_m_s: Floats
+    """At the cells' centres, like the next two."""
+    across_m_s: Floats
     speed_m_s: Floats
-    """Horizontal, at the centres."""
 
 
 def solve_flow(canopy: Canopy, constants: Constants) -> Flow:
-    velocities = [np.zeros_like(share) for share in canopy.open_faces]
-    velocities[ALONG] += WIND_SPEED_M_S * (HEIGHT_M / 10) ** constants.profile_exponent * (canopy.open_faces[ALONG] > 0)
-    areas_m2: Faces = [share * area for share, area in zip(canopy.open_faces, FACE_AREA_M2, strict=True)]
+    packing, shares = Packing(canopy.open_cells.shape), canopy.open_faces
+    packed = packing.zeros(len(AXES))
+    velocities = packing.faces_in(packed)
+    velocities[ALONG][...] = WIND_SPEED_M_S * (HEIGHT_M / 10) ** constants.profile_exponent * (shares[ALONG] > 0)
+    areas_m2: Faces = [share * area for share, area in zip(shares, FACE_AREA_M2, strict=True)]
     if canopy.ground.heights_m.any():
-        velocities = _march(velocities, areas_m2, canopy, constants)
-    centres: list[Floats] = [
-        between(velocities[axis] * share, axis) / np.maximum(between(share, axis), 0.05)
-        for axis, share in enumerate(canopy.open_faces)
-    ]
+        advection = Advection(packing, packing.packed(shares), constants.duration_s / _STEPS, constants)
+        pressure = _Pressure(packing, areas_m2, canopy.open_cells, constants)
+        for _ in range(_STEPS):
+            advection.step(packed)
+            pressure.push(packed)
+        pressure.settle(packed)
+    along, across = (
+        between(velocities[axis] * shares[axis], axis) / between(shares[axis], axis).clip(0.05, np.inf)
+        for axis in (ALONG, ACROSS)
+    )
     flows: Faces = [velocity * area for velocity, area in zip(velocities, areas_m2, strict=True)]
-    return Flow(flows, centres, np.sqrt(centres[0] ** 2 + centres[2] ** 2))
-
-
-def _march(velocities: Faces, areas_m2: Faces, canopy: Canopy, constants: Constants) -> Faces:
-    step_s = constants.duration_s / _STEPS
-    pressure = _Pressure(areas_m2, canopy.open_cells, constants)
-    drag = [(1 - share) * (constants.wall_drag * step_s / CELL_M) for share in canopy.open_faces]
-    for _ in range(_STEPS):
-        velocities = [
-            _advected(velocities, axis, step_s, constants) / (1 + drag[axis] * np.abs(velocities[axis]))
-            for axis in AXES
-        ]
-        velocities = pressure.push(velocities)
-    return pressure.settle(velocities)
-
-
-def _advected(velocities: Faces, component: int, step_s: float, constants: Constants) -> Floats:
-    """One upwind step. The result is a weighted mean of neighbours, so no Courant number can make it grow."""
-    own = velocities[component]
-    change, weight = np.zeros_like(own), np.zeros_like(own)
-    for axis in AXES:
-        viscosity_m2_s = constants.viscosity_m2_s
-        if axis == component:
-            carrier = between(own, axis)
-            viscosity_m2_s += constants.lengthwise_viscosity_m2_s
-        else:
-            carrier = on_faces(part(velocities[axis], axis, 1, -1), component)
-        gap_m = CELL_M if axis != UP else THICKNESS_M if component == UP else SPACING_M[UP][1:-1]
-        carrier *= step_s / gap_m
-        forward = np.maximum(carrier, 0) + viscosity_m2_s * step_s / gap_m**2
-        backward = forward - carrier
-        difference = np.diff(own, axis=axis)
-        after(change, axis)[:] -= forward * difference
-        before(change, axis)[:] += backward * difference
-        after(weight, axis)[:] += forward
-        before(weight, axis)[:] += backward
-    return own + change / np.maximum(weight, 1)
+    return Flow(flows, along, across, np.sqrt(along**2 + across**2))
 
 
 class _Pressure:
-    """A damped wave equation, with zero pressure beyond the sides and the top.
+    """A damped wave equation, with zero pressure beyond the sides and the top. It changes packed velocities in place.
 
     The steps work on cell values alone. Their summed impulse is applied to the faces once.
     """
 
-    def __init__(self, areas_m2: Faces, open_cells: Floats, constants: Constants) -> None:
+    def __init__(self, packing: Packing, areas_m2: Faces, open_cells: Floats, constants: Constants) -> None:
         steps = _STEPS * _WAVE_STEPS
         self._stiffness_m2 = (constants.pressure_travel_m / steps) ** 2
-        self._smoothing_m2 = constants.pressure_smoothing_m2
         self._fading = math.exp(-constants.pressure_loss / steps)
-        self._areas_m2 = areas_m2
+        self._packing, self._smoothing_m2 = packing, constants.pressure_smoothing_m2
+        self._areas_m2 = packing.packed(areas_m2)
+        self._is_open = np.sign(self._areas_m2)
         conductances: Faces = [area / spacing for area, spacing in zip(areas_m2, SPACING_M, strict=True)]
         total = sent(conductances, conductances)
         # By Gershgorin's theorem, the steps are stable if no cell's volume is below half this product.
         least_m3 = 0.55 * total * (self._stiffness_m2 + 2 * self._smoothing_m2)
-        self._per_m3 = 1 / np.maximum(np.maximum(open_cells, 0.01) * VOLUME_M3, least_m3)
-        self._laplacian = exchange_matrix(conductances, conductances, self._per_m3, -total)
+        self._per_m3 = 1 / np.maximum(open_cells.clip(0.01, np.inf) * VOLUME_M3, least_m3)
+        shares = {0: -total * self._per_m3}
+        for axis, stride in zip(AXES, (open_cells[0].size, open_cells.shape[ACROSS], 1), strict=True):
+            shares |= {way * stride: passed_on(conductances, axis, self._per_m3, way > 0) for way in (1, -1)}
+        self._laplacian = sending_matrix(shares)
         self._level = np.zeros(open_cells.size, np.float32)
 
-    def push(self, velocities: Faces) -> Faces:
-        surplus = self._surplus(velocities)
-        impulse = np.zeros_like(surplus)
-        for _ in range(_WAVE_STEPS):
-            self._level *= self._fading
-            self._level += self._stiffness_m2 * surplus
-            kick = self._smoothing_m2 * surplus
-            kick += self._level
+    def push(self, velocities: Floats) -> None:
+        surplus, level = self._surplus(velocities), self._level
+        impulse, kick = np.full_like(surplus, 0), np.empty_like(surplus)
+        for step in range(_WAVE_STEPS):
+            if step:
+                surplus += self._laplacian @ kick
+            level *= self._fading
+            level += np.multiply(surplus, self._stiffness_m2, out=kick)
+            np.multiply(surplus, self._smoothing_m2, out=kick)
+            kick += level
             impulse += kick
-            surplus += self._laplacian @ kick
-        return self._corrected(velocities, impulse)
+        self._apply(impulse, velocities)
 
-    def settle(self, velocities: Faces) -> Faces:
+    def settle(self, velocities: Floats) -> None:
         """Smooth away the divergence that remains at the scale of a cell."""
-        surplus = self._surplus(velocities)
-        impulse = np.zeros_like(surplus)
-        for _ in range(_SETTLING_STEPS):
-            kick = self._smoothing_m2 * surplus
+        kick = self._smoothing_m2 * self._surplus(velocities)
+        impulse, smoothing = kick.copy(), self._laplacian * self._smoothing_m2
+        smoothing.setdiag(smoothing.diagonal() + 1)
+        for _ in range(_SETTLING_STEPS - 1):
+            kick = smoothing @ kick
             impulse += kick
-            surplus += self._laplacian @ kick
-        return self._corrected(velocities, impulse)
+        self._apply(impulse, velocities)
 
-    def _surplus(self, velocities: Faces) -> Floats:
-        return net_inflow([velocity * area for velocity, area in zip(velocities, self._areas_m2, strict=True)]).ravel()
+    def _surplus(self, velocities: Floats) -> Floats:
+        """What flows into each cell."""
+        packing, flows, inflow = self._packing, velocities * self._areas_m2, self._packing.zeros(1)
+        for axis in AXES:
+            own, (before, after) = packing.pairs(flows, axis, axis)[0], packing.pairs(inflow, 0, axis)
+            before -= own
+            after += own
+        return packing.cells_in(inflow).ravel()
 
-    def _corrected(self, velocities: Faces, impulse: Floats) -> Faces:
-        potential = impulse.reshape(self._per_m3.shape) * self._per_m3
-        zero = np.float32(0)
-        return [
-            (velocities[axis] - np.diff(potential, axis=axis, prepend=zero, append=zero) / SPACING_M[axis])
-            * (self._areas_m2[axis] > 0)
-            for axis in AXES
-        ]
+    def _apply(self, impulse: Floats, velocities: Floats) -> None:
+        packing, potential = self._packing, self._packing.zeros(1)
+        packing.cells_in(potential)[...] = impulse.reshape(packing.cells) * self._per_m3
+        for axis in AXES:
+            fall = np.subtract(*packing.pairs(potential, 0, axis)).reshape(packing.box)
+            fall /= SPACING_M[UP] if axis == UP else CELL_M
+            own = packing.pairs(velocities, axis, axis)[0]
+            own += fall.ravel()
+        velocities *= self._is_open

@@ -1,11 +1,14 @@
 """A scene's walls and roads, turned until the wind comes from the north and blows down the rows of a `Grid`."""
 
+from __future__ import annotations
+
 import hashlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, bounds_of, outline, widened
+from ..arrays import Bounds, Floats, as_complex, bounds_of, outline, touching, widened
 from ..emissions import UG_S_PER_KG_H
 from ..features.road_weights import road_weights
 from ..grid import Grid
@@ -15,50 +18,70 @@ from ..weather import downwind_vector
 
 ROAD_REACH_M = 800.0
 """Roads farther away than this belong to the background."""
+_TURNED_BOX_M = 40.0
+"""A turned building's box reaches beyond its own. With this margin, a block gets the same walls from any tile."""
+
+
+class Strokes(NamedTuple):
+    """Walls or roads."""
+
+    segments: Segments
+    values: Floats
+    """For each building or road."""
+    boxes: Floats
+    """(side, segment): west, south, east and north of what the segment is kept or dropped with."""
+
+    @classmethod
+    def of(cls, segments: Segments, values: Floats, wind_from_deg: float, in_one_piece: bool) -> Strokes:
+        start, end = turned(segments.start, wind_from_deg), turned(segments.end, wind_from_deg)
+        low, high = np.minimum(start, end).T.copy(), np.maximum(start, end).T.copy()
+        if in_one_piece:
+            firsts = np.flatnonzero(np.diff(segments.owner, prepend=-1))
+            low, high = np.minimum.reduceat(low, firsts, axis=1), np.maximum.reduceat(high, firsts, axis=1)
+            low, high = low.take(segments.owner, axis=1), high.take(segments.owner, axis=1)
+        return cls(Segments(start, end, segments.owner), values, np.vstack([low, high]))
+
+    def within(self, bounds: Bounds) -> Strokes:
+        rows = np.flatnonzero(touching(self.boxes.T, bounds))
+        return Strokes(self.segments.take(rows), self.values, self.boxes.take(rows, axis=1))
 
 
 @dataclass(frozen=True)
 class Layout:
     window: Grid
-    walls: Segments
-    heights_m: Floats
-    roads: Segments
-    emissions_ug_m_s: Floats
+    walls: Strokes
+    """With heights in metres."""
+    roads: Strokes
+    """With emissions in ug/(m s)."""
 
     @classmethod
-    def of(cls, scene: Scene, window: Grid, wind_from_deg: float) -> "Layout":
-        """The buildings in a window of the turned frame, and the roads within reach of it."""
-
-        def turn(segments: Segments) -> Segments:
-            return Segments(turned(segments.start, wind_from_deg), turned(segments.end, wind_from_deg), segments.owner)
-
+    def of(cls, scene: Scene, window: Grid, wind_from_deg: float) -> Layout:
+        """At least the buildings in a window of the turned frame, and the roads within reach of it."""
         bounds = bounds_of(turned(outline(window.bounds), -wind_from_deg))
-        buildings = scene.require_buildings().within(bounds)
+        buildings = scene.require_buildings().within(widened(bounds, _TURNED_BOX_M))
         roads = scene.require_roads().within(widened(bounds, ROAD_REACH_M))
         emissions_ug_m_s = road_weights(roads, "emitted", "") * UG_S_PER_KG_H
-        walls, lines = turn(buildings.edges), turn(line_segments(roads.geometries))
-        return cls(window, walls, buildings.heights_m, lines, emissions_ug_m_s)
+        return cls(
+            window,
+            Strokes.of(buildings.edges, buildings.heights_m, wind_from_deg, in_one_piece=True),
+            Strokes.of(line_segments(roads.geometries), emissions_ug_m_s, wind_from_deg, in_one_piece=False),
+        )
 
-    def within(self, window: Grid) -> "Layout":
+    def within(self, window: Grid, road_reach_m: float = 0.0) -> Layout:
         """With only the buildings and the stretches of road whose boxes touch a part of the window."""
-        walls = self.walls.take(_touching(self.walls, self.walls.owner, window))
-        roads = self.roads.take(_touching(self.roads, np.arange(len(self.roads.owner)), window))
-        return Layout(window, walls, self.heights_m, roads, self.emissions_ug_m_s)
+        return Layout(window, self.walls.within(window.bounds), self.roads.within(widened(window.bounds, road_reach_m)))
 
     def digest(self) -> bytes:
         """The same for the same walls and roads, in whatever order, and wherever the window lies."""
-        corner, digest = (self.window.west, self.window.north), hashlib.sha256(repr(self.window.shape).encode())
-        for (start, end, owner), values in ((self.walls, self.heights_m), (self.roads, self.emissions_ug_m_s)):
-            rows = np.column_stack([start - corner, end - corner, values[owner]])
-            digest.update(len(rows).to_bytes(8, "little") + rows[np.lexsort(rows.T)].tobytes())
+        corner, digest = complex(self.window.west, self.window.north), hashlib.sha256(repr(self.window.shape).encode())
+        for (start, end, owner), values, _ in (self.walls, self.roads):
+            first, second, own = as_complex(start) - corner, as_complex(end) - corner, values[owner]
+            # Any one number that tells rows apart puts them in an order, and much sooner than a sort by each column.
+            order = np.argsort((first + np.e * second).real + np.pi * (first + np.e * second).imag + own)
+            digest.update(len(order).to_bytes(8, "little"))
+            for column in (first, second, own):
+                digest.update(column.take(order).data)
         return digest.digest()
-
-
-def _touching(segments: Segments, group: Integers, window: Grid) -> Integers:
-    """The segments of the groups whose boxes touch the window."""
-    low, high = np.minimum(segments.start, segments.end), np.maximum(segments.start, segments.end)
-    reaches = np.hstack([high >= window.bounds[:2], low <= window.bounds[2:]])
-    return np.flatnonzero(np.all([np.bincount(group, side) > 0 for side in reaches.T], axis=0)[group])
 
 
 def turned(xy: Floats, wind_from_deg: float) -> Floats:

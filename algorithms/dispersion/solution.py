@@ -3,7 +3,6 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
 from ..arrays import Floats, bounds_of, widened
 from ..grid import Grid
@@ -42,15 +41,15 @@ class Probe:
 
     def cells(self, values: Floats) -> Floats:
         """From one layer of cells."""
-        return self._from_cells @ values.ravel()
+        return self._from_cells(values)
 
     def subcells(self, values: Floats) -> Floats:
-        return _interpolation(self.solution.patch.subdivided(SUBCELLS), self.places) @ values.ravel()
+        return _Interpolation(self.solution.patch.subdivided(SUBCELLS), self.places)(values)
 
     @cached_property
     def concentration_ug_m3(self) -> Floats:
-        from_distant = _interpolation(Grid.over(self.solution.window.bounds, DISTANT_CELL_M), self.places)
-        return self.cells(self.solution.street.near_ug_m3) + from_distant @ self.solution.distant_ug_m3.ravel()
+        from_distant = _Interpolation(Grid.over(self.solution.window.bounds, DISTANT_CELL_M), self.places)
+        return self.cells(self.solution.street.near_ug_m3) + from_distant(self.solution.distant_ug_m3)
 
     @cached_property
     def wind_m_s(self) -> Floats:
@@ -67,22 +66,26 @@ class Probe:
         return Probe(self.solution, self.places - distance_m * (self.wind_m_s / (self.speed_m_s + _FAINT_WIND_M_S)).T)
 
     @cached_property
-    def _from_cells(self) -> csr_matrix:
+    def _from_cells(self) -> "_Interpolation":
         # Weighting by open share keeps the empty insides of buildings out of the values beside a wall.
-        return _interpolation(self.solution.window, self.places, self.solution.street.open_share + 1e-3)
+        return _Interpolation(self.solution.window, self.places, self.solution.street.open_share + 1e-3)
 
 
-def _interpolation(grid: Grid, places: Floats, cell_weights: Floats | None = None) -> csr_matrix:
-    """The matrix from a grid's values to the places, bilinear between the four nearest centres."""
-    row, column = (
-        np.clip(at - 0.5, 0, size - 1.001) for at, size in zip(grid.to_cells(places), grid.shape, strict=True)
-    )
-    top, left = row.astype(np.int32), column.astype(np.int32)
-    down, right = (row - top).astype(np.float32), (column - left).astype(np.float32)
-    cells = (top * grid.columns + left) + np.array([0, 1, grid.columns, grid.columns + 1], np.int32)[:, None]
-    weights = np.array([(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right])
-    if cell_weights is not None:
-        weights *= cell_weights.ravel()[cells]
-        weights /= weights.sum(axis=0)
-    starts = np.arange(0, cells.size + 1, 4, dtype=np.int32)
-    return csr_matrix((weights.T.ravel(), cells.T.ravel(), starts), shape=(len(places), grid.size))
+class _Interpolation:
+    """From a grid's values to some places, bilinear between the four nearest centres."""
+
+    def __init__(self, grid: Grid, places: Floats, cell_weights: Floats | None = None) -> None:
+        row, column = (
+            (at - 0.5).clip(0, size - 1.001) for at, size in zip(grid.to_cells(places), grid.shape, strict=True)
+        )
+        top, left = row.astype(np.intp), column.astype(np.intp)
+        down, right = (row - top).astype(np.float32), (column - left).astype(np.float32)
+        self._cells = (top * grid.columns + left) + np.array([0, 1, grid.columns, grid.columns + 1])[:, None]
+        self._weights = (np.array([1 - down, down])[:, None] * np.array([1 - right, right])).reshape(4, -1)
+        if cell_weights is not None:
+            self._weights *= cell_weights.take(self._cells, mode="clip")
+            self._weights /= self._weights.sum(axis=0)
+
+    def __call__(self, values: Floats) -> Floats:
+        corners = values.astype(np.float32, copy=False).take(self._cells, mode="clip")
+        return np.multiply(corners, self._weights, out=corners).sum(axis=0)

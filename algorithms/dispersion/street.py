@@ -41,6 +41,6 @@ def street_of(layout: Layout, constants: Constants) -> Street:
 def _solved(layout: Layout, constants: Constants) -> Street:
     canopy = Canopy.of(Ground.of(layout))
     flow = solve_flow(canopy, constants)
-    along, _, across = flow.centre_velocities_m_s
-    fields = canopy.open_cells, along, across, flow.speed_m_s, solve_transport(canopy, flow, constants)
-    return Street(coarsened(canopy.ground.heights_m, SUBCELLS), *(values[:, STREET_LAYER].copy() for values in fields))
+    near_ug_m3 = solve_transport(canopy, flow, constants)
+    fields = canopy.open_cells, flow.along_m_s, flow.across_m_s, flow.speed_m_s, near_ug_m3
+    return Street(coarsened(canopy.ground.heights_m, SUBCELLS), *(values[STREET_LAYER].copy() for values in fields))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import dia_matrix
 
 from ..arrays import Floats
 from .canopy import Canopy
@@ -22,11 +23,12 @@ from .lattice import (
     before,
     between,
     coarsened,
-    exchange_matrix,
     extended,
     mean_of_runs,
     net_inflow,
     on_faces,
+    passed_on,
+    sending_matrix,
     sent,
 )
 
@@ -103,30 +105,42 @@ class _Balance:
         Rows go in short runs, and within a run each row takes the new value of the row upwind of it.
         """
         per_outflow = 1 / (sent(self.forward_m3_s, self.backward_m3_s) + self.escaping_m3_s)
-        downwind, *others = self.forward_m3_s
-        in_runs = (-1, _ROWS_A_SWEEP, per_outflow[0].size)
-        downwind_share = (after(downwind, ALONG) * per_outflow).reshape(in_runs)
-        between_runs = np.zeros_like(downwind)
-        between_runs[::_ROWS_A_SWEEP] = downwind[::_ROWS_A_SWEEP]
-        shares = exchange_matrix([between_runs, *others], self.backward_m3_s, per_outflow)
+        from_neighbours, down_the_runs = self._sweep(per_outflow)
         # The trace keeps a plume's thin fringe out of the subnormal numbers, which are very slow on some processors.
-        emissions = self.emissions_ug_s.ravel() + self.emissions_ug_s.max() * np.float32(1e-18)
-        leaving_ug_s = (guess_ug_m3 / per_outflow).ravel()
+        emissions = _by_row_of_run(self.emissions_ug_s).ravel() + self.emissions_ug_s.max() * np.float32(1e-18)
+        leaving_ug_s = _by_row_of_run(guess_ug_m3 / per_outflow).ravel()
         for _ in range(sweeps):
-            leaving_ug_s = shares @ leaving_ug_s
+            leaving_ug_s = from_neighbours @ leaving_ug_s
             leaving_ug_s += emissions
-            runs = leaving_ug_s.reshape(in_runs)
-            for row in range(1, _ROWS_A_SWEEP):
-                runs[:, row] += downwind_share[:, row - 1] * runs[:, row - 1]
-        return leaving_ug_s.reshape(per_outflow.shape) * per_outflow
+            leaving_ug_s = down_the_runs @ leaving_ug_s
+        concentration = np.empty_like(per_outflow)
+        in_runs = _by_row_of_run(concentration)
+        in_runs[...] = leaving_ug_s.reshape(in_runs.shape)
+        return concentration * per_outflow
+
+    def _sweep(self, per_outflow: Floats) -> tuple[dia_matrix, dia_matrix]:
+        """What comes from the last sweep, and how that is handed on within a run. Both are `_by_row_of_run`."""
+        (up, downwind, right), (down, upwind, left) = (
+            [_by_row_of_run(passed_on(weights, axis, per_outflow, is_forward)) for axis in AXES]
+            for weights, is_forward in ((self.forward_m3_s, True), (self.backward_m3_s, False))
+        )
+        to_row, to_layer = up[0].size, up[0, 0].size
+        to_next_run = up.shape[-1] - (_ROWS_A_SWEEP - 1) * to_row
+        is_first, is_last = np.eye(_ROWS_A_SWEEP, dtype=np.float32)[[0, -1], :, None, None, None]
+        neighbours = {to_layer: up, -to_layer: down, 1: right, -1: left, -to_row: upwind}
+        neighbours |= {to_next_run: downwind * is_last, -to_next_run: upwind * is_first}
+        handed_on = {0: np.ones_like(per_outflow).reshape(up.shape)}
+        for rows in range(1, _ROWS_A_SWEEP):
+            handed_on[rows * to_row] = handed_on[(rows - 1) * to_row] * np.roll(downwind, 1 - rows, axis=0)
+        return sending_matrix(neighbours), sending_matrix(handed_on)
 
     def coarser(self) -> "_Balance":
         """The same balance with two by two columns joined."""
 
         def joined(faces: Faces) -> Faces:
             return [
-                2 * mean_of_runs(faces[ALONG][::2], ACROSS, 2),
                 4 * coarsened(faces[UP], 2),
+                2 * mean_of_runs(faces[ALONG][:, ::2], ACROSS, 2),
                 2 * mean_of_runs(faces[ACROSS][:, :, ::2], ALONG, 2),
             ]
 
@@ -137,3 +151,9 @@ class _Balance:
             forward[axis] -= excess
             backward[axis] -= excess
         return _Balance(4 * coarsened(self.emissions_ug_s, 2), forward, backward, 4 * coarsened(self.escaping_m3_s, 2))
+
+
+def _by_row_of_run(values: Floats) -> Floats:
+    """A view of (row within its run, up, run, across). A sweep's matrices have short diagonals in this order."""
+    layers, _, columns = values.shape
+    return values.reshape(layers, -1, _ROWS_A_SWEEP, columns).transpose(2, 0, 1, 3)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..progress import Progress, checkpoint
-from ..tiling import run_in_order
+from ..workers import run_in_order
 from .blending import fitted_weights, hedged_weights
 from .dataset import Dataset, labels_of
 from .methods.method import Candidate

@@ -10,7 +10,7 @@ from ..assessment.metrics import Metrics, score
 from ..blas import single_threaded_blas
 from ..errors import InputError
 from ..progress import Progress, silent, stage
-from ..tiling import run_all
+from ..workers import run_all
 from .dataset import COORDINATES, Dataset, labels_of, sample_rows
 from .explain import permuted_squared_errors
 from .fitted import Fitted, example_rows

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, batches, groups_of
 from ..modelfile import check
-from ..tiling import over_slices
+from ..workers import over_slices
 from .dataset import labels_of, sample_rows
 from .forms import squared_distances
 from .predictor import Scaling, log_shift

@@ -13,7 +13,8 @@ from ..errors import InputError
 from ..grid import Grid
 from ..progress import Progress, silent
 from ..scene import Layer, Scene
-from ..tiling import over_points, over_tiles, run_all
+from ..tiling import over_points, over_tiles
+from ..workers import run_all
 from .cover import Cover
 from .indicators import AtPoints, InZones, Morphology, OnGrid
 from .names import DEFAULT_RADII_M, INDICATORS

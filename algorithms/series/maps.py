@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Floats, Mask, batches
 from ..errors import InputError
 from ..tables.numbers import MISSING_CODES
-from ..tiling import run_in_order
+from ..workers import run_in_order
 
 _VALUES_AT_ONCE = 1_000_000
 _SAMPLED_CELLS = 2000

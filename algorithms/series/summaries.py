@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Floats, Integers, batches, groups_of
 from ..errors import InputError
 from ..progress import Progress, silent, stage
-from ..tiling import run_all
+from ..workers import run_all
 from .forecast import Forecast
 from .layout import on_raster
 from .methods.boosting import BoostedMaps

@@ -10,7 +10,7 @@ from ..arrays import Floats, Integers
 from ..blas import single_threaded_blas
 from ..model import Card, Quantity
 from ..progress import Progress, checkpoint, silent, stage
-from ..tiling import run_in_order
+from ..workers import run_in_order
 from .methods.lesson import Lesson
 from .methods.network import choose_components
 from .model import SeriesModel

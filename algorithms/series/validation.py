@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Mask, batches
 from ..errors import InputError
-from ..tiling import run_all
+from ..workers import run_all
 from .maps import Maps
 from .methods.lesson import Lesson
 from .surrogate import Surrogate

@@ -11,7 +11,7 @@ from ...learning.libraries import from_lightgbm, require
 from ...learning.trees import TreeEnsemble
 from ...modelfile import check
 from ...progress import checkpoint
-from ...tiling import thread_count
+from ...workers import thread_count
 from ..settings import TERRAIN_CLASSES
 from .lesson import Lesson
 from .rectangles import Rectangles
