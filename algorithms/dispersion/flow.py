@@ -52,7 +52,7 @@ def solve_flow(canopy: Canopy, constants: Constants) -> Flow:
     velocities[ALONG][...] = WIND_SPEED_M_S * (HEIGHT_M / 10) ** constants.profile_exponent * (shares[ALONG] > 0)
     areas_m2: Faces = [share * area for share, area in zip(shares, FACE_AREA_M2, strict=True)]
     if canopy.ground.heights_m.any():
-        advection = Advection(packing, packing.packed(shares), constants.duration_s / _STEPS, constants)
+        advection = Advection(packing, shares, constants.duration_s / _STEPS, constants)
         pressure = _Pressure(packing, areas_m2, canopy.open_cells, constants)
         for _ in range(_STEPS):
             advection.step(packed)
@@ -78,7 +78,7 @@ class _Pressure:
         self._fading = math.exp(-constants.pressure_loss / steps)
         self._packing, self._smoothing_m2 = packing, constants.pressure_smoothing_m2
         self._areas_m2 = packing.packed(areas_m2)
-        self._is_open = np.sign(self._areas_m2)
+        self._is_open = self._areas_m2 > 0
         conductances: Faces = [area / spacing for area, spacing in zip(areas_m2, SPACING_M, strict=True)]
         total = sent(conductances, conductances)
         # By Gershgorin's theorem, the steps are stable if no cell's volume is below half this product.
@@ -115,19 +115,19 @@ class _Pressure:
 
     def _surplus(self, velocities: Floats) -> Floats:
         """What flows into each cell."""
-        packing, flows, inflow = self._packing, velocities * self._areas_m2, self._packing.zeros(1)
+        packing, inflows = self._packing, self._packing.zeros(1)
         for axis in AXES:
-            own, (before, after) = packing.pairs(flows, axis, axis)[0], packing.pairs(inflow, 0, axis)
-            before -= own
-            after += own
-        return packing.cells_in(inflow).ravel()
+            flows = packing.part(velocities, axis) * packing.part(self._areas_m2, axis)
+            before, after = packing.part(inflows), packing.part(inflows, 0, axis)
+            before -= flows
+            after += flows
+        return packing.cells_in(inflows).ravel()
 
     def _apply(self, impulse: Floats, velocities: Floats) -> None:
         packing, potential = self._packing, self._packing.zeros(1)
         packing.cells_in(potential)[...] = impulse.reshape(packing.cells) * self._per_m3
         for axis in AXES:
-            fall = np.subtract(*packing.pairs(potential, 0, axis)).reshape(packing.box)
-            fall /= SPACING_M[UP] if axis == UP else CELL_M
-            own = packing.pairs(velocities, axis, axis)[0]
-            own += fall.ravel()
+            own, fall = packing.part(velocities, axis), packing.part(potential) - packing.part(potential, 0, axis)
+            fall /= SPACING_M[UP][:, 0] if axis == UP else CELL_M
+            own += fall
         velocities *= self._is_open

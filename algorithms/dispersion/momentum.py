@@ -5,7 +5,7 @@ strided calls keep the interpreter busy, and make the other threads wait.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -52,68 +52,76 @@ class Packing:
             place[...] = values
         return packed
 
-    def pairs(self, packed: Floats, box: int, axis: int) -> tuple[Floats, Floats]:
-        """A box, and for each of its entries the next along an axis."""
-        start, stride = box * self.size, self.strides[axis]
-        return packed[start : start + self.size], packed[start + stride : start + stride + self.size]
+    def part(self, packed: Floats, box: int = 0, shifted: int | None = None) -> Floats:
+        """A box as (layer, place in it). Shifted along an axis, each entry is that of its next neighbour."""
+        start = box * self.size + (0 if shifted is None else self.strides[shifted])
+        return packed[start : start + self.size].reshape(self.box[UP], -1)
+
+    def spread(self, profile: Floats, axis: int) -> Floats:
+        """Values along one axis, in a shape that broadcasts to a `part`."""
+        if axis == UP:
+            return profile[:, None]
+        return np.broadcast_to(profile[:, None] if axis == ALONG else profile, self.box[1:]).ravel()
 
 
 class Advection:
     """Upwind steps. A result is a weighted mean of neighbours, so no Courant number can make it grow."""
 
-    def __init__(self, packing: Packing, open_faces: Floats, step_s: float, constants: Constants) -> None:
-        self._packing, self._length = packing, len(AXES) * packing.size
-        self._links = _links(packing, step_s, constants)
-        self._drag = (1 - open_faces[: self._length]) * (constants.wall_drag * step_s / CELL_M)
+    def __init__(self, packing: Packing, open_faces: Faces, step_s: float, constants: Constants) -> None:
+        self._packing = packing
+        self._links = [[_link(packing, own, axis, step_s, constants) for axis in AXES] for own in AXES]
+        self._drag = packing.packed([(1 - share) * (constants.wall_drag * step_s / CELL_M) for share in open_faces])
 
     def step(self, velocities: Floats) -> None:
         """In place. It leaves values on closed faces and on the rim, which the caller must clear."""
-        packing, own = self._packing, velocities[: self._length]
-        changes, weights = packing.zeros(len(AXES)), packing.zeros(len(AXES))
-        change, weight = changes[: self._length], weights[: self._length]
-        carrier, forward, difference = (np.empty_like(own) for _ in range(3))
-        forward_by_layer = forward.reshape(len(AXES), packing.box[UP], -1)
-        for axis, (to_courant, viscous) in enumerate(self._links):
-            onward = slice(packing.strides[axis], packing.strides[axis] + self._length)
-            for component, sums in enumerate(carrier.reshape(len(AXES), -1)):
-                np.add(*packing.pairs(velocities, axis, component), out=sums)
-            carrier *= to_courant
+        # One component at a time, so that two threads' arrays fit in the cache that they share.
+        for component, change in enumerate([self._change(velocities, component) for component in AXES]):
+            own = self._packing.part(velocities, component)
+            slowing = np.abs(own)
+            slowing *= self._packing.part(self._drag, component)
+            slowing += 1
+            own += change
+            own /= slowing
+
+    def _change(self, velocities: Floats, component: int) -> Floats:
+        packing, own = self._packing, self._packing.part(velocities, component)
+        changes, weights = packing.zeros(1), packing.zeros(1)
+        change, weight = packing.part(changes), packing.part(weights)
+        carrier, forward, difference = np.empty((3, *own.shape), np.float32)
+        for axis, (to_courant, viscous) in enumerate(self._links[component]):
+            next_change, next_weight = packing.part(changes, 0, axis), packing.part(weights, 0, axis)
+            np.add(packing.part(velocities, axis), packing.part(velocities, axis, component), out=carrier)
+            for factor in to_courant:
+                carrier *= factor
             carrier.clip(0, np.inf, out=forward)
-            forward_by_layer += viscous
+            forward += viscous
             backward = np.subtract(forward, carrier, out=carrier)
-            weights[onward] += forward
+            next_weight += forward
             weight += backward
-            np.subtract(velocities[onward], own, out=difference)
-            changes[onward] -= np.multiply(forward, difference, out=forward)
+            np.subtract(packing.part(velocities, component, axis), own, out=difference)
+            next_change -= np.multiply(forward, difference, out=forward)
             change += np.multiply(backward, difference, out=backward)
         change /= weight.clip(1, np.inf, out=weight)
-        slowing = np.abs(own, out=weight)
-        slowing *= self._drag
-        slowing += 1
-        own += change
-        own /= slowing
+        return change
 
 
-@lru_cache(maxsize=1)
-def _links(packing: Packing, step_s: float, constants: Constants) -> list[tuple[Floats, Floats]]:
-    """For each axis, what turns the sum of two velocities into a Courant number, and the viscosity's own weight.
+def _link(
+    packing: Packing, component: int, axis: int, step_s: float, constants: Constants
+) -> tuple[list[Floats], Floats]:
+    """The factors that turn the sum of two velocities into a Courant number, and the weight that viscosity gives.
 
-    Both are zero where the next face along the axis is not there.
+    They are zero where a face has no next one along the axis.
     """
-    links = []
-    for axis, count in enumerate(packing.cells):
-        per_gap = np.zeros((len(AXES), packing.box[axis]), np.float32)
-        per_gap[:, 1:count] = 1 / SPACING_M[UP][1:-1].ravel() if axis == UP else 1 / CELL_M
-        per_gap[axis, :count] = 1 / THICKNESS_M.ravel() if axis == UP else 1 / CELL_M
-        viscous = constants.viscosity_m2_s * step_s * per_gap**2
-        viscous[axis] += constants.lengthwise_viscosity_m2_s * step_s * per_gap[axis] ** 2
-        along_axis = (len(AXES), *(length if own == axis else 1 for own, length in enumerate(packing.box)))
-        to_courant = np.broadcast_to(per_gap.reshape(along_axis), (len(AXES), *packing.box)) * (step_s / 2)
-        for component in set(AXES) - {axis}:
-            # On an outer face, one of the two velocities is the rim's zero.
-            np.moveaxis(to_courant[component], component, 0)[:: packing.cells[component]] *= 2
-        # Planes that are whole keep the calls long.
-        planes = along_axis if axis == UP else (len(AXES), 1, *packing.box[1:])
-        by_layer = np.broadcast_to(viscous.reshape(along_axis), planes).reshape(*planes[:2], -1)
-        links.append((to_courant.ravel(), by_layer))
-    return links
+    is_own, count = axis == component, packing.cells[axis]
+    gap_m = CELL_M if axis != UP else THICKNESS_M.ravel() if is_own else SPACING_M[UP][1:-1].ravel()
+    per_gap = np.zeros(packing.box[axis], np.float32)
+    per_gap[0 if is_own else 1 : count] = 1 / gap_m
+    viscosity_m2_s = constants.viscosity_m2_s + is_own * constants.lengthwise_viscosity_m2_s
+    factors = [packing.spread(per_gap * (step_s / 2), axis)]
+    if not is_own:
+        # On an outer face, one of the two velocities is the rim's zero.
+        doubled = np.ones(packing.box[component], np.float32)
+        doubled[:: packing.cells[component]] = 2
+        outer = packing.spread(doubled, component)
+        factors = [*factors, outer] if UP in (axis, component) else [factors[0] * outer]
+    return factors, packing.spread(viscosity_m2_s * step_s * per_gap**2, axis)
