@@ -203,13 +203,15 @@ def _cut(start: Floats, end: Floats, count: int) -> tuple[Integers, Integers, Fl
     """Cut intervals at the integers 0 to `count`: each piece's interval, its bin, and its ends as shares."""
     low, high = np.minimum(start, end), np.maximum(start, end)
     first, last = (np.clip(np.floor(side + 1e-9), -1, count).astype(np.intp) for side in (low, high))
-    owner, step = ragged_range(last - first + 1)
-    bins = first[owner] + step
-    near = np.where(step == 0, low[owner], bins)
-    far = np.where(bins == last[owner], high[owner], bins + 1)
-    is_whole = (first == last)[owner]
-    origin, length = start[owner], np.where(is_whole, 1, (end - start)[owner])
-    return owner, bins, np.where(is_whole, 0, (near - origin) / length), np.where(is_whole, 1, (far - origin) / length)
+    counts = last - first + 1
+    (owner, step), lasts = ragged_range(counts), np.cumsum(counts) - 1
+    bins, is_whole = first[owner] + step, counts == 1
+    near, far = bins + 0.0, bins + 1.0
+    near[lasts - counts + 1], far[lasts] = low, high
+    origin, length, whole = start[owner], np.where(is_whole, 1, end - start)[owner], lasts[is_whole]
+    enter, leave = (near - origin) / length, (far - origin) / length
+    enter[whole], leave[whole] = 0, 1
+    return owner, bins, enter, leave
 
 
 def _sum_cells(cell: Integers, amount: Floats, shape: tuple[int, int]) -> Floats:

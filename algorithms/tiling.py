@@ -23,10 +23,11 @@ def over_tiles(
     reach_m: float,
     progress: Progress = silent,
     executor: Executor | None = None,
+    ahead: int = 0,
 ) -> Iterator[tuple[Grid, Result]]:
     """Each tile with its result. `work` gets only the part of the scene within reach of the tile."""
     jobs = (partial(work, scene.within(widened(tile.bounds, reach_m + 2 * tile.cell_m)), tile) for tile in tiles)
-    return zip(tiles, run_in_order(jobs, len(tiles), progress, executor), strict=True)
+    return zip(tiles, run_in_order(jobs, len(tiles), progress, executor, ahead), strict=True)
 
 
 def over_points(

@@ -49,10 +49,21 @@ def run_in_order(
     pool = executor or shared or ThreadPoolExecutor(thread_count(), thread_name_prefix="airform")
     ahead = ahead or (_JOBS_AHEAD_ON_EXECUTOR if executor else thread_count() + 1)
     waiting, started = iter(jobs), deque[_Task[Result]]()
+
+    def start_more() -> None:
+        started.extend(_Task(job, pool, pool is executor) for job in islice(waiting, ahead - len(started)))
+
+    def next_result() -> Result:
+        task = started.popleft()
+        if not started:
+            # So that the threads have work while the consumer does its own.
+            start_more()
+        return task.future.result()
+
     try:
         with single_threaded_blas():
             for done in range(count):
-                started.extend(_Task(job, pool, pool is executor) for job in islice(waiting, ahead - len(started)))
+                start_more()
                 while True:
                     checkpoint()
                     progress((done + sum(task.watch.share for task in started)) / count)
@@ -60,7 +71,7 @@ def run_in_order(
                         break
                     if not (shared and any(task.take_over() for task in started)):
                         started[0].wait()
-                yield started.popleft().future.result()
+                yield next_result()
         progress(1.0)
     finally:
         for task in started:

@@ -63,4 +63,4 @@ def form_of(scene: Scene, grid: Grid, indicators: list[str] | None = None, winds
     names = [
         name for name in indicators or INDICATORS if (scene.roads if name == "RD" else scene.buildings) is not None
     ]
-    return {name: morphology.indicator(name, winds).item() for name in names}
+    return {name: value.item() for name, value in morphology.indicators(names, winds).items()}

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
 import numpy as np
 import shapely
@@ -15,63 +16,70 @@ from ..rasterize import line_segments
 from ..scene import Buildings, Scene
 from ..spatial.circles import overlaps, sums_at, sums_on
 from ..spatial.shapes import Areas, Lines
+from ..workers import run_all
 from .counts import height_moments_on
 from .walls import Walls, Winds, exposed_walls
 
 # So that a wall on a zone's border belongs to the zone that holds its building.
 _INWARD_M = 1e-4
 
+Values = dict[str, Floats]
+"""By name, each with a leading axis of radii, and then those of the places."""
+
 
 class Morphology(ABC):
-    """`indicator(name)` has a leading axis of radii, and then one of places. Each sum is gathered once, when needed."""
-
     def __init__(self, scene: Scene, ground_m2: Floats) -> None:
         self._scene, self._ground_m2 = scene, ground_m2
 
-    def indicator(self, name: str, winds: Winds = None) -> Floats:
-        if name == "RD":
-            roads = Lines(line_segments(self._scene.require_roads().geometries))
-            return 1000 * self._line_sums(roads, np.ones(len(roads.owner))) / self._ground_m2
-        if not len(self._buildings):
-            return np.zeros(self._ground_m2.shape)
-        if name == "FAI":
-            return (
-                100
-                * np.maximum(self._wall_sums(exposed_walls(self._buildings, self._footprints, winds)), 0)
-                / self._ground_m2
-            )
-        if name in ("BD", "PR"):
-            area, _, floor_area = self._area_sums
-            return (100 * area if name == "BD" else floor_area) / self._ground_m2
-        count, heights, squares, tallest = self._height_moments
-        if name == "BVD":
-            return 100 * _divided(self._area_sums[1], tallest) / self._ground_m2
-        mean = _divided(heights, count)
-        variance = _divided(squares, count) - mean**2
-        # Below this, a variance is what rounding leaves of equal heights.
-        return mean if name == "AH" else np.sqrt(np.where(variance > 1e-7, variance, 0))
+    def indicators(self, names: Collection[str], winds: Winds = None) -> Values:
+        """The sums that they need are gathered once, and side by side."""
+        wanted, jobs = set(names), list[Callable[[], Values]]()
+        if wanted - {"RD"} and len(self._buildings):
+            footprints = Areas(self._buildings)
+            jobs += [partial(self._of_walls, footprints, winds)] if "FAI" in wanted else []
+            of_areas, of_heights = bool(wanted & {"BD", "PR", "BVD"}), bool(wanted & {"AH", "SDBH", "BVD"})
+            jobs += self._footprint_jobs(footprints, of_areas, of_heights) if of_areas or of_heights else []
+        parts = run_all([*jobs, self._of_roads] if "RD" in wanted else jobs)
+        values = defaultdict[str, Floats](partial(np.zeros_like, self._ground_m2))
+        for name in {name for part in parts for name in part}:
+            values[name] = np.concatenate([part.pop(name) for part in reversed(parts) if name in part])
+        if "BVD" in wanted:
+            values["BVD"] = _divided(values["volume"], values["tallest"])
+        return {name: values[name] for name in names}
 
     @property
     def _buildings(self) -> Buildings:
         return self._scene.require_buildings()
 
-    @cached_property
-    def _footprints(self) -> Areas:
-        return Areas(self._buildings)
-
     @property
     def _area_weights(self) -> Floats:
         return np.stack([np.ones(len(self._buildings)), self._buildings.heights_m, self._buildings.floors])
 
-    @property
-    @abstractmethod
-    def _area_sums(self) -> Floats:
-        """Footprint area, volume and floor area."""
+    def _of_roads(self) -> Values:
+        roads = Lines(line_segments(self._scene.require_roads().geometries))
+        return {"RD": 1000 * self._line_sums(roads, np.ones(len(roads.owner))) / self._ground_m2}
 
-    @property
+    def _of_walls(self, footprints: Areas, winds: Winds) -> Values:
+        frontal_m2 = self._wall_sums(exposed_walls(self._buildings, footprints, winds))
+        return {"FAI": 100 * np.maximum(frontal_m2, 0) / self._ground_m2}
+
+    def _of_areas(self, sums: Floats) -> Values:
+        """From footprint area, volume and floor area."""
+        area, volume, floor_area = np.maximum(sums, 0) / self._ground_m2
+        return {"BD": 100 * area, "volume": 100 * volume, "PR": floor_area}
+
+    def _of_heights(self, moments: Floats) -> Values:
+        """From the buildings that touch: their count, sum of heights, sum of squared heights, and the greatest."""
+        count, heights, squares, tallest = moments
+        mean = _divided(heights, count)
+        variance = _divided(squares, count) - mean**2
+        # Below this, a variance is what rounding leaves of equal heights.
+        values = {"AH": mean, "SDBH": np.sqrt(np.where(variance > 1e-7, variance, 0)), "tallest": tallest}
+        return {name: part.astype(self._ground_m2.dtype) for name, part in values.items()}
+
     @abstractmethod
-    def _height_moments(self) -> Floats:
-        """Over the buildings that touch: count, sum of heights, sum of their squares, and the greatest."""
+    def _footprint_jobs(self, footprints: Areas, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
+        """Jobs that share out the radii go from the last to the first, as the widest takes longest."""
 
     @abstractmethod
     def _line_sums(self, lines: Lines, weights: Floats) -> Floats: ...
@@ -88,44 +96,40 @@ class AtPoints(Morphology):
         super().__init__(scene.within(widened(bounds_of(xy), max(radii_m) + 1)), ground_m2)
         self._xy, self._radii_m = xy, radii_m
 
-    @cached_property
-    def _sums(self) -> Floats:
+    def _footprint_jobs(self, footprints: Areas, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
+        return [partial(self._of_footprints, footprints)]
+
+    def _of_footprints(self, footprints: Areas) -> Values:
         sums, weights, heights = np.zeros((7, *self._ground_m2.shape)), self._area_weights, self._buildings.heights_m
         powers = heights ** np.arange(3)[:, None]
-        for radius, sites, shapes, sizes, touches in overlaps(self._footprints, self._xy, self._radii_m):
+        for radius, sites, shapes, sizes, touches in overlaps(footprints, self._xy, self._radii_m):
             sums[:3, radius, sites] = weights[:, shapes] @ sizes.T
             sums[3:6, radius, sites] = powers[:, shapes] @ touches.T
             sums[6, radius, sites] = (touches * heights[shapes]).max(axis=1, initial=0)
-        return sums
-
-    @property
-    def _area_sums(self) -> Floats:
-        return self._sums[:3]
-
-    @property
-    def _height_moments(self) -> Floats:
-        return self._sums[3:]
+        return self._of_areas(sums[:3]) | self._of_heights(sums[3:])
 
     def _line_sums(self, lines: Lines, weights: Floats) -> Floats:
         return sums_at(lines, weights[None], self._xy, self._radii_m)[:, 0]
 
 
 class OnGrid(Morphology):
-    """At every cell centre."""
+    """At every cell centre, in single precision."""
 
     def __init__(self, scene: Scene, grid: Grid, radii_m: Sequence[float]) -> None:
-        ground_m2 = np.broadcast_to(np.pi * np.square(radii_m)[:, None, None], (len(radii_m), *grid.shape))
+        circles_m2 = (np.pi * np.square(radii_m)).astype(np.float32)
+        ground_m2 = np.broadcast_to(circles_m2[:, None, None], (len(radii_m), *grid.shape))
         super().__init__(scene.within(widened(grid.bounds, 1.1 * max(radii_m) + grid.cell_m)), ground_m2)
         self._grid, self._radii_m = grid, radii_m
 
-    @cached_property
-    def _area_sums(self) -> Floats:
-        return np.maximum(sums_on(self._footprints, self._area_weights, self._grid, self._radii_m), 0).swapaxes(0, 1)
+    def _footprint_jobs(self, footprints: Areas, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
+        def areas() -> Values:
+            return self._of_areas(sums_on(footprints, self._area_weights, self._grid, self._radii_m).swapaxes(0, 1))
 
-    @cached_property
-    def _height_moments(self) -> Floats:
-        heights_m = self._buildings.heights_m
-        return np.stack([height_moments_on(self._footprints, heights_m, self._grid, r) for r in self._radii_m], axis=1)
+        def heights(radius_m: float) -> Values:
+            moments = height_moments_on(footprints, self._buildings.heights_m, self._grid, radius_m)
+            return self._of_heights(moments[:, None])
+
+        return [*[areas] * of_areas, *(partial(heights, radius_m) for radius_m in self._radii_m[::-1] if of_heights)]
 
     def _line_sums(self, lines: Lines, weights: Floats) -> Floats:
         return sums_on(lines, weights[None], self._grid, self._radii_m)[:, 0]
@@ -138,23 +142,16 @@ class InZones(Morphology):
         super().__init__(scene, shapely.area(zones)[None])
         self._zones = zones
 
-    @cached_property
-    def _touching(self) -> tuple[Integers, Integers, Geometries]:
-        return self._clipped(self._buildings.geometries)
+    def _footprint_jobs(self, footprints: Areas, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
+        return [self._of_footprints]
 
-    @cached_property
-    def _area_sums(self) -> Floats:
-        zone, building, parts = self._touching
-        return np.stack(
-            [self._per_zone(zone, shapely.area(parts) * weights[building]) for weights in self._area_weights]
-        )
-
-    @cached_property
-    def _height_moments(self) -> Floats:
-        zone, building, _ = self._touching
-        heights, tallest = self._buildings.heights_m[building], np.zeros(self._ground_m2.shape)
-        np.maximum.at(tallest[0], zone, heights)
-        return np.stack([*(self._per_zone(zone, heights**power) for power in range(3)), tallest])
+    def _of_footprints(self) -> Values:
+        zone, building, parts = self._clipped(self._buildings.geometries)
+        areas, heights, tallest = shapely.area(parts), self._buildings.heights_m[building], np.zeros(len(self._zones))
+        np.maximum.at(tallest, zone, heights)
+        sums = np.stack([self._per_zone(zone, areas * weights[building]) for weights in self._area_weights])
+        moments = np.stack([*(self._per_zone(zone, heights**power) for power in range(3)), tallest[None]])
+        return self._of_areas(sums) | self._of_heights(moments)
 
     def _line_sums(self, lines: Lines, weights: Floats, shift: Floats | float = 0.0) -> Floats:
         zone, line, parts = self._clipped(
@@ -183,4 +180,4 @@ class InZones(Morphology):
 
 
 def _divided(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)
+    return np.divide(top, bottom, out=np.zeros_like(top, np.result_type(top, np.float32)), where=bottom > 0)

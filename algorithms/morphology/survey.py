@@ -8,20 +8,21 @@ from functools import partial
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Geometries, compact_groups, widened
+from ..arrays import Floats, Geometries, Mask, compact_groups, widened
 from ..errors import InputError
 from ..grid import Grid
 from ..progress import Progress, silent
 from ..scene import Layer, Scene
 from ..tiling import over_points, over_tiles
-from ..workers import run_all
+from ..workers import run_all, thread_count
 from .cover import Cover
 from .indicators import AtPoints, InZones, Morphology, OnGrid
 from .names import DEFAULT_RADII_M, INDICATORS
 from .walls import Winds
 
-# Small tiles share out evenly and take little memory, but their halo must not be most of the work.
+# Small tiles take little memory, but their halo must not be most of the work.
 _LEAST_TILE, _LARGEST_TILE = 320, 480
+_THREADS_A_TILE = 3
 _ZONES_IN_JOB = 500
 _BORDER_STEP_M = 20.0
 
@@ -59,12 +60,10 @@ class Survey:
     ) -> Iterator[tuple[Grid, Floats]]:
         """Tiles of (band, row, column)."""
         tiles = grid.tiles(int(np.clip(grid.cells_for(6 * max(self.radii_m)), _LEAST_TILE, _LARGEST_TILE)))
-        # An odd one out would leave a core idle.
-        if len(tiles) % 2 and (last := tiles[-1]).rows > 100:
-            half = last.rows // 2
-            tiles[-1:] = last.window(0, 0, half, last.columns), last.window(half, 0, last.rows - half, last.columns)
-        covers = covers or self.covers(scene)
-        return over_tiles(partial(self._on_tile, covers), scene, tiles, 1.1 * max(self.radii_m), progress, executor)
+        work, reach_m = partial(self._on_tile, covers or self.covers(scene)), 1.1 * max(self.radii_m)
+        # A tile's own jobs keep a few threads busy, and each further tile would take as much memory again.
+        at_once = 0 if executor else -(-thread_count() // _THREADS_A_TILE)
+        return over_tiles(work, scene, tiles, reach_m, progress, executor, at_once)
 
     def in_zones(
         self, scene: Scene, zones: Geometries, covers: Sequence[Cover] = (), progress: Progress = silent
@@ -82,19 +81,18 @@ class Survey:
     def _around(self, scene: Scene, xy: Floats) -> Floats:
         if not len(xy):
             return np.empty((len(self.indicators) * len(self.radii_m), 0))
-        return self._values(AtPoints(scene, xy, self.radii_m))
+        return np.stack(self._values(AtPoints(scene, xy, self.radii_m)))
 
     def _on_tile(self, covers: Sequence[Cover], scene: Scene, tile: Grid) -> Floats:
-        values = self._values(OnGrid(scene, tile, self.radii_m), np.float32)
-        return np.vstack([values, self._flags(covers, tile.centres()).reshape(-1, *tile.shape)], dtype=np.float32)
+        values = self._values(OnGrid(scene, tile, self.radii_m))
+        return np.stack([*values, *self._flags(covers, tile.centres()).reshape(-1, *tile.shape)], dtype=np.float32)
 
     def _within(self, scene: Scene, zones: Geometries) -> Floats:
-        return self._values(InZones(scene.within(widened(Layer(zones).bounds, 1)), zones))
+        return np.stack(self._values(InZones(scene.within(widened(Layer(zones).bounds, 1)), zones)))
 
-    def _values(self, morphology: Morphology, precision: type = float) -> Floats:
-        parts: list[Floats] = [morphology.indicator(name, self.winds).astype(precision) for name in self.indicators]
-        values = np.stack(parts, axis=1)
-        return values.reshape(-1, *values.shape[2:])
+    def _values(self, morphology: Morphology) -> list[Floats]:
+        values = morphology.indicators(self.indicators, self.winds)
+        return [band for bands in zip(*(values[name] for name in self.indicators), strict=True) for band in bands]
 
-    def _flags(self, covers: Sequence[Cover], xy: Floats) -> Floats:
-        return (np.min([cover.depth_m(xy) for cover in covers], axis=0) < np.array(self.radii_m)[:, None]).astype(float)
+    def _flags(self, covers: Sequence[Cover], xy: Floats) -> Mask:
+        return np.min([cover.depth_m(xy) for cover in covers], axis=0) < np.array(self.radii_m)[:, None]

@@ -1,7 +1,6 @@
 """Morphology in circles: `BD_300`. `FAI_300` follows the wind, and `FAImean_300` is over all directions."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -41,18 +40,16 @@ def _evaluate(
 ) -> list[Floats]:
     """The building indicators share their radii and sums. Road density has its own."""
     wanted = [(name.partition("_")[0], float(name.partition("_")[2])) for name in names]
-    radii: defaultdict[bool, list[float]] = defaultdict(list)
-    for indicator, radius_m in wanted:
-        radii[indicator == "RD"] = sorted({*radii[indicator == "RD"], radius_m})
-    gathered = {is_road: gather(own) for is_road, own in radii.items()}
-    winds = [(situation.wind_from_deg or 0.0, 1.0)]
-    values = {
-        indicator: gathered[indicator == "RD"].indicator(
-            indicator.removesuffix("mean"), winds if indicator == "FAI" else None
-        )
-        for indicator in dict(wanted)
-    }
-    return [values[indicator][radii[indicator == "RD"].index(radius_m)] for indicator, radius_m in wanted]
+    values = {}
+    for is_road in {indicator == "RD" for indicator, _ in wanted}:
+        own = {(indicator, radius_m) for indicator, radius_m in wanted if (indicator == "RD") == is_road}
+        indicators, radii_m = {indicator for indicator, _ in own}, sorted({radius_m for _, radius_m in own})
+        morphology = gather(radii_m)
+        found = morphology.indicators(indicators - {"FAImean"}, [(situation.wind_from_deg or 0.0, 1.0)])
+        if "FAImean" in indicators:
+            found["FAImean"] = morphology.indicators(["FAI"])["FAI"]
+        values |= {(indicator, radius_m): found[indicator][radii_m.index(radius_m)] for indicator, radius_m in own}
+    return [values[key] for key in wanted]
 
 
 FAMILY = Indicators()
