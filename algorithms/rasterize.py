@@ -10,7 +10,6 @@ from .arrays import Bounds, Floats, Geometries, Integers, Mask, as_complex, batc
 from .grid import Grid
 
 _SEGMENTS_AT_ONCE = 50_000
-_NO_INDICES: Integers = np.zeros(0, np.intp)
 
 
 class Segments(NamedTuple):
@@ -42,7 +41,7 @@ def line_segments(lines: Geometries) -> Segments:
 def polygon_edges(polygons: Geometries) -> Segments:
     """Every edge, holes included, directed so that the polygon lies on its left."""
     vertices = shapely.get_coordinates(polygons, return_index=True)
-    is_whole = _is_one_ring(*vertices, len(polygons))
+    is_whole = _is_one_ring(vertices[0], vertices[1], len(polygons))
     parts, owner = shapely.get_parts(polygons[~is_whole], return_index=True)
     rings, part = shapely.get_rings(parts, return_index=True)
     (start, end, owner), ring = _segments(vertices, is_whole, rings, owner[part])
@@ -55,21 +54,22 @@ def polygon_edges(polygons: Geometries) -> Segments:
 
 def sum_points(xy: Floats, weights: Floats, grid: Grid) -> Floats:
     row, column, inside = grid.locate(xy)
-    return _sum_cells((row * grid.columns + column)[inside], weights[inside], grid.shape)
+    sums = np.zeros(grid.size)
+    _add(sums, (row * grid.columns + column)[inside], weights[inside])
+    return sums.reshape(grid.shape)
 
 
 def sum_lengths(segments: Segments, weights: Floats, grid: Grid) -> Floats:
     """In each cell, the sum of metres of line times `weights[owner]`. `weights` may have a leading axis of bands."""
-    cells, owners, lengths = [_NO_INDICES], [_NO_INDICES], [np.zeros(0)]
+    sums = np.zeros((len(np.atleast_2d(weights)), grid.size))
     for part in _batches_near(segments, grid.bounds):
         pieces = _cut_into_cells(part, grid)
         on_grid = np.flatnonzero((pieces.column >= 0) & (pieces.column < grid.columns))
-        segment = pieces.segment[on_grid]
-        cells.append((pieces.row * grid.columns + pieces.column)[on_grid])
-        owners.append(part.owner[segment])
-        lengths.append(pieces.share[on_grid] * np.hypot(*(part.end - part.start).T)[segment])
-    cell, owner, length = np.concatenate(cells), np.concatenate(owners), np.concatenate(lengths)
-    return _like(weights, [_sum_cells(cell, length * band[owner], grid.shape) for band in np.atleast_2d(weights)])
+        segment, cell = pieces.segment[on_grid], (pieces.row * grid.columns + pieces.column)[on_grid]
+        lengths_m = pieces.share[on_grid] * np.abs(as_complex(part.end - part.start))[segment]
+        for band, own in zip(sums, np.atleast_2d(weights), strict=True):
+            _add(band, cell, lengths_m * own[part.owner][segment])
+    return sums.reshape(*weights.shape[:-1], *grid.shape)
 
 
 def sum_areas(edges: Segments, weights: Floats, grid: Grid) -> Floats:
@@ -78,24 +78,24 @@ def sum_areas(edges: Segments, weights: Floats, grid: Grid) -> Floats:
     `weights` may have a leading axis of bands, and then so does the result.
     By Green's theorem, each piece of edge adds the area between itself and the east end of its row.
     """
-    shape, cells, owners, shares = (grid.rows, grid.columns + 3), [_NO_INDICES], [_NO_INDICES], [np.zeros(0)]
+    stride, bands = grid.columns + 3, np.atleast_2d(weights)
+    steps, largest = np.zeros((len(bands), grid.rows * stride)), np.zeros(len(bands))
     for part in _batches_near(edges, (-np.inf, *grid.bounds[1:])):
         pieces = _cut_into_cells(part, grid)
         southward_m2 = pieces.share * ((part.start[:, 1] - part.end[:, 1]) * grid.cell_m)[pieces.segment]
         own_cell = np.clip(pieces.column + 1 - pieces.middle_column, 0, 1)
-        cell = pieces.row * shape[1] + pieces.column + 1
-        cells += [cell, cell + 1]
-        owners += [part.owner[pieces.segment]] * 2
-        shares += [southward_m2 * own_cell, southward_m2 * (1 - own_cell)]
-    cell, owner, share = np.concatenate(cells), np.concatenate(owners), np.concatenate(shares)
-    bands = []
-    for band in np.atleast_2d(weights):
-        amount = share * band[owner]
-        areas = np.cumsum(_sum_cells(cell, amount, shape), axis=1)[:, 1:-2]
+        cell = pieces.row * stride + pieces.column + 1
+        for index, band in enumerate(bands):
+            amount = southward_m2 * band[part.owner][pieces.segment]
+            _add(steps[index], cell, amount * own_cell)
+            _add(steps[index, 1:], cell, amount * (1 - own_cell))
+            largest[index] = np.abs(amount).max(initial=largest[index])
+    areas = steps.reshape(len(bands), grid.rows, stride)
+    for band, most in zip(areas, largest, strict=True):
+        np.cumsum(band, axis=1, out=band)
         # The running sum leaves rounding dust on empty ground.
-        areas[np.abs(areas) < 2e-13 * grid.columns * np.abs(amount).max(initial=0)] = 0
-        bands.append(areas)
-    return _like(weights, bands)
+        np.copyto(band, 0, where=np.abs(band) < 2e-13 * grid.columns * most)
+    return areas[:, :, 1:-2].reshape(*weights.shape[:-1], *grid.shape)
 
 
 def paint(edges: Segments, values: Floats, grid: Grid) -> Floats:
@@ -157,11 +157,6 @@ def _segments(
     return Segments(xy.take(first, axis=0), xy.take(first + 1, axis=0), owner[path[first]]), path[first]
 
 
-def _like(weights: Floats, bands: list[Floats]) -> Floats:
-    """With an axis of bands if the weights have one. A single band is not copied."""
-    return np.stack(bands) if len(bands) > 1 else bands[0][None] if weights.ndim == 2 else bands[0]
-
-
 def _next_centre(position: Floats, count: int) -> Integers:
     # The nudge decides a centre that lies on an edge in the same way from every tile's origin.
     return np.clip(np.ceil(position - 0.5 - 1e-7), 0, count).astype(np.int64)
@@ -214,6 +209,8 @@ def _cut(start: Floats, end: Floats, count: int) -> tuple[Integers, Integers, Fl
     return owner, bins, enter, leave
 
 
-def _sum_cells(cell: Integers, amount: Floats, shape: tuple[int, int]) -> Floats:
-    # With no entries, bincount returns integers.
-    return np.bincount(cell, amount, shape[0] * shape[1]).astype(float, copy=False).reshape(shape)
+def _add(sums: Floats, cell: Integers, amount: Floats) -> None:
+    """Not np.add.at, which keeps the other threads waiting. A batch seldom touches more than a few rows."""
+    first = cell.min(initial=len(sums))
+    touched = np.bincount(cell - first, amount)
+    sums[first : first + len(touched)] += touched

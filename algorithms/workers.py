@@ -95,7 +95,12 @@ class _Task(Generic[Result]):
     def __init__(self, job: Callable[[], Result], pool: Executor, is_foreign: bool) -> None:
         self.watch = Watch()
         self._job = job if is_foreign else partial(_run_watched, job, pool, self.watch)
-        self.future: Future[Result] = pool.submit(self._job)
+        try:
+            self.future: Future[Result] = pool.submit(self._job)
+        except RuntimeError:
+            # Cancelling shuts the pool down under the jobs that still run on it.
+            checkpoint()
+            raise
 
     def wait(self) -> None:
         """For a moment."""

@@ -41,6 +41,11 @@ class Ground(NamedTuple):
         on_centre_lines = sum_lengths(layout.roads.segments, layout.roads.values, subcells).astype(np.float32)
         return cls(heights_m, gaussian_filter(on_centre_lines, _ROAD_SPREAD_M / SUBCELL_M))
 
+    def open_share(self, layer: int) -> Floats:
+        """Of each of the solver's cells in one layer."""
+        thickness_m = THICKNESS_M[layer].item()
+        return coarsened((LEVELS_M[layer + 1] - self.heights_m).clip(0, thickness_m), SUBCELLS) / thickness_m
+
 
 @dataclass(frozen=True)
 class Canopy:

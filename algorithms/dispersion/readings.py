@@ -36,7 +36,8 @@ def upstream_share(probe: Probe, distance_m: float) -> Floats:
 
 
 def nearby_speed_m_s(probe: Probe, scale_m: float) -> Floats:
-    return _mean_over_open_ground(probe, probe.solution.street.speed_m_s, scale_m)
+    street = probe.solution.street
+    return _mean_over_open_ground(probe, np.sqrt(street.along_m_s**2 + street.across_m_s**2), scale_m)
 
 
 def nearby_ug_m3(probe: Probe, scale_m: float) -> Floats:
@@ -52,15 +53,15 @@ def wall_share(probe: Probe, scale_m: float) -> Floats:
 
 
 def built_share(probe: Probe, scale_m: float) -> Floats:
-    return probe.cells(_smoothed(1 - probe.solution.street.open_share, scale_m))
+    return probe.cells(_smoothed(1 - probe.solution.open_share, scale_m))
 
 
 def mean_height_m(probe: Probe, scale_m: float) -> Floats:
-    return probe.cells(_smoothed(probe.solution.street.heights_m, scale_m))
+    return probe.cells(_smoothed(probe.solution.heights_m, scale_m))
 
 
 def _mean_over_open_ground(probe: Probe, layer: Floats, scale_m: float) -> Floats:
-    is_open = probe.solution.street.open_share
+    is_open = probe.solution.open_share
     return probe.cells(_smoothed(layer * is_open, scale_m) / (_smoothed(is_open, scale_m) + 1e-4))
 
 

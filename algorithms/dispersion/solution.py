@@ -9,23 +9,28 @@ from ..grid import Grid
 from .canopy import SUBCELLS, Ground
 from .constants import Constants
 from .distant import DISTANT_CELL_M, distant_ug_m3
+from .lattice import STREET_LAYER, coarsened
 from .layout import Layout
 from .street import street_of
 
 _FAINT_WIND_M_S = 0.5
 _PATCH_MARGIN_M = 20.0
-"""No reading looks farther at the ground, even 8 m upstream and through the blur of a road."""
+"""No reading looks farther at the ground, even 8 m upstream or through the blur of a wall."""
 
 
 class Solution:
-    """Its ground is drawn only on the `patch` of the window that will be read."""
+    """Its `ground` is that of the `patch` of the window that will be read."""
 
     def __init__(self, layout: Layout, constants: Constants, patch: Grid) -> None:
         inside = layout.within(layout.window)
-        self.window, self.patch = layout.window, patch
-        self.ground = Ground.of(inside.within(patch))
-        self.street = street_of(inside, constants)
+        self.window, self.patch, whole = layout.window, patch, Ground.of(inside)
+        self.street = street_of(inside, whole, constants)
         self.distant_ug_m3 = distant_ug_m3(layout)
+        subcells = self.window.subdivided(SUBCELLS).slices_of(patch.subdivided(SUBCELLS))
+        self.ground = Ground(*(values[subcells] for values in whole))
+        self.heights_m = coarsened(whole.heights_m, SUBCELLS)
+        """The mean of each cell, with open ground as zero."""
+        self.open_share = whole.open_share(STREET_LAYER)
 
 
 class Probe:
@@ -68,7 +73,7 @@ class Probe:
     @cached_property
     def _from_cells(self) -> "_Interpolation":
         # Weighting by open share keeps the empty insides of buildings out of the values beside a wall.
-        return _Interpolation(self.solution.window, self.places, self.solution.street.open_share + 1e-3)
+        return _Interpolation(self.solution.window, self.places, self.solution.open_share + 1e-3)
 
 
 class _Interpolation:

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import coo_matrix
 
-from ..arrays import Floats, Integers, batches, groups_of, ragged_range
+from ..arrays import Floats, Integers, as_complex, batches, groups_of, ragged_range
 from ..grid import Grid
 from ..rasterize import Segments, Spans, row_spans
 from ..spatial.shapes import Areas
 
 # Growing only points along the walls, not the walls themselves, misses at most this much.
 _SAG_M = 0.08
-_FOOTPRINTS_AT_ONCE = 80_000
-_DISCS_AT_ONCE = 400_000
+_FOOTPRINTS_AT_ONCE = 20_000
+_DISCS_AT_ONCE = 500_000
 _SPANS_AT_ONCE = 400_000
 
 
@@ -76,11 +76,12 @@ def _spans_of(footprints: Areas, near: Integers, grid: Grid, radius_m: float) ->
     # Between the wings of a smaller building, the grown shape has no notch deeper than a metre.
     is_large = (2 * footprints.radii[near]) ** 2 > 8 * radius_m
     compact = np.flatnonzero(~is_large & (rows > 0))
-    for group in groups_of(counts[compact]):
-        members, count = compact[group], counts[compact[group[0]]]
+    # Those with about as many points go together. The last point stands in for the ones that a footprint lacks.
+    for group in groups_of((4 * np.log2(counts[compact])).astype(int)):
+        members, count = compact[group], counts[compact[group]].max()
         for part in np.array_split(members, -(-len(members) * count * rows[members].max() // _DISCS_AT_ONCE)):
             if len(part):
-                own = firsts[part] + np.arange(count)[:, None]
+                own = firsts[part] + np.minimum(np.arange(count)[:, None], counts[part] - 1)
                 yield _outer_spans(near[part], row[own], column[own], top[part], rows[part].max(), radius, grid)
     large = np.flatnonzero(is_large & (rows > 0))
     work = np.cumsum(counts[large]) * min(2 * radius + 1, grid.rows)
@@ -93,7 +94,7 @@ def _spans_of(footprints: Areas, near: Integers, grid: Grid, radius_m: float) ->
 
 def _along_walls(edges: Segments, spacing_m: float) -> tuple[Floats, Integers]:
     run = edges.end - edges.start
-    pieces = np.maximum(np.ceil(np.hypot(*run.T) / spacing_m), 1).astype(np.intp)
+    pieces = np.maximum(np.ceil(np.abs(as_complex(run)) / spacing_m), 1).astype(np.intp)
     edge, step = ragged_range(pieces)
     return edges.start.take(edge, axis=0) + (step / pieces[edge])[:, None] * run.take(edge, axis=0), edges.owner[edge]
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Integers, as_complex, ragged_range
+from ..arrays import Complexes, Floats, Integers, as_complex, ragged_range
 from ..rasterize import Segments
 from ..scene import Buildings
 from ..spatial.shapes import Areas, Lines
@@ -27,27 +27,36 @@ class Walls(NamedTuple):
 
 def exposed_walls(buildings: Buildings, footprints: Areas, winds: Winds) -> Walls:
     """Exposed height is what rises above whatever stands 0.1 m outside the wall."""
-    start, end, owner = footprints.edges
-    run = end - start
-    lengths = np.hypot(*run.T)
-    outward = np.column_stack([run[:, 1], -run[:, 0]]) / np.maximum(lengths, 1e-300)[:, None]
-    facing = np.full(len(run), 1 / np.pi) if winds is None else np.zeros(len(run))
-    for direction, share in winds or ():
-        facing += share * np.maximum(-outward @ downwind_vector(direction), 0)
-    seen = np.flatnonzero((facing > 0) & (lengths > 0))
-    probes = Segments(start[seen] + _PROBE_M * outward[seen], end[seen] + _PROBE_M * outward[seen], owner[seen])
-    probe, neighbour, enter, leave = _stretches_inside(probes, buildings, footprints)
-    wall, heights = seen[probe], buildings.heights_m
-    sheltered = Segments(start[wall] + enter[:, None] * run[wall], start[wall] + leave[:, None] * run[wall], wall)
+    walls, facing = _facing(footprints.edges, winds)
+    probe, neighbour, enter, leave = _stretches_inside(_moved_outward(walls), buildings, footprints)
+    start, end, owner = walls.take(probe)
+    heights, sheltered = buildings.heights_m, [start + share[:, None] * (end - start) for share in (enter, leave)]
     frontal_m = np.concatenate(
-        [heights[owner[seen]] * facing[seen], -np.minimum(heights[owner[wall]], heights[neighbour]) * facing[wall]]
+        [heights[walls.owner] * facing, -np.minimum(heights[owner], heights[neighbour]) * facing[probe]]
     )
-    lines = Lines(
-        Segments(
-            np.vstack([start[seen], sheltered.start]), np.vstack([end[seen], sheltered.end]), np.arange(len(frontal_m))
-        )
-    )
+    start, end = np.vstack([walls.start, sheltered[0]]), np.vstack([walls.end, sheltered[1]])
+    lines = Lines(Segments(start, end, np.arange(len(frontal_m))))
     return Walls(lines, frontal_m[lines.owner])
+
+
+def _facing(edges: Segments, winds: Winds) -> tuple[Segments, Floats]:
+    """The walls that some wind meets, and the share of their length that it sees."""
+    outward = _outward(edges)
+    facing = (outward != 0) / np.pi if winds is None else np.zeros(len(outward))
+    for direction, share in winds or ():
+        east, north = downwind_vector(direction)
+        facing += share * np.maximum(-outward.real * east - outward.imag * north, 0)
+    return edges if facing.all() else edges.take(np.flatnonzero(facing)), facing[facing > 0]
+
+
+def _outward(edges: Segments) -> Complexes:
+    run = as_complex(edges.end - edges.start)
+    return -1j * run * (1 / np.maximum(np.abs(run), 1e-300))
+
+
+def _moved_outward(walls: Segments) -> Segments:
+    step = (_PROBE_M * _outward(walls)).view(float).reshape(-1, 2)
+    return Segments(walls.start + step, walls.end + step, walls.owner)
 
 
 def _stretches_inside(probes: Segments, buildings: Buildings, footprints: Areas) -> list[Any]:

@@ -55,8 +55,8 @@ class Lines:
     cells_in_radius = 30
 
     def __init__(self, segments: Segments) -> None:
-        lengths = np.hypot(*(segments.end - segments.start).T)
-        self.start, self.end, self.owner = (part[lengths > 0] for part in segments)
+        lengths = np.abs(as_complex(segments.end - segments.start))
+        self.start, self.end, self.owner = segments if lengths.all() else segments.take(np.flatnonzero(lengths))
         self.centres: Floats = (self.start + self.end) / 2
         self.sizes: Floats = lengths[lengths > 0]
         self.radii: Floats = self.sizes / 2
@@ -80,7 +80,7 @@ class Areas:
         self.sizes: Floats = shapely.area(layer.geometries)
         self.edge_counts = np.bincount(self.edges.owner, minlength=len(layer))
         self.first_edges = np.cumsum(self.edge_counts) - self.edge_counts
-        corner_distances = np.hypot(*(self.edges.start - self.centres[self.edges.owner]).T)
+        corner_distances = np.abs(as_complex(self.edges.start) - as_complex(self.centres)[self.edges.owner])
         self.radii: Floats = np.maximum.reduceat(corner_distances, self.first_edges)
 
     def edges_of(self, shape: Integers) -> tuple[Integers, Integers]:

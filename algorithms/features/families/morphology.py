@@ -40,7 +40,7 @@ def _evaluate(
 ) -> list[Floats]:
     """The building indicators share their radii and sums. Road density has its own."""
     wanted = [(name.partition("_")[0], float(name.partition("_")[2])) for name in names]
-    values = {}
+    values: dict[tuple[str, float], Floats] = {}
     for is_road in {indicator == "RD" for indicator, _ in wanted}:
         own = {(indicator, radius_m) for indicator, radius_m in wanted if (indicator == "RD") == is_road}
         indicators, radii_m = {indicator for indicator, _ in own}, sorted({radius_m for _, radius_m in own})
