@@ -13,6 +13,8 @@ Geometries = NDArray[np.object_]
 Bounds = tuple[float, float, float, float]
 """West, south, east, north."""
 
+_RIM = np.array([(x, y) for y in range(9) for x in range(9) if {x, y} & {0, 8}]) / 8
+
 
 def ragged_range(counts: Integers) -> tuple[Integers, Integers]:
     """For item i, `counts[i]` entries: the item that each belongs to, and its position within the item.
@@ -54,9 +56,7 @@ def touching(boxes: Floats, bounds: Bounds) -> Mask:
 
 def outline(bounds: Bounds) -> Floats:
     """Points along the rim of a box, close enough to trace it in another projection."""
-    x, y = np.meshgrid(np.linspace(bounds[0], bounds[2], 9), np.linspace(bounds[1], bounds[3], 9))
-    on_rim = np.pad(np.zeros((7, 7), bool), 1, constant_values=True)
-    return np.column_stack([x[on_rim], y[on_rim]])
+    return np.multiply(bounds[:2], 1 - _RIM) + np.multiply(bounds[2:], _RIM)
 
 
 def groups_of(labels: Integers) -> list[Integers]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -80,6 +81,12 @@ class Raster(ABC):
             values[grid.slices_of(tile)] = block_mean(samples, factor)
         return values
 
+    def viewed(self, grid: Grid) -> Floats:
+        """As `read`, but not to be changed: the band's own cells are neither copied nor given more precision."""
+        if self._is_aligned(grid) and (common := self.grid.shared_with(grid)) and common.shape == grid.shape:
+            return self.window(*self.grid.slices_of(grid))
+        return self.read(grid)
+
     def amounts(self, grid: Grid) -> Floats:
         """For a band of amounts per cell, such as kg/h or people: the amount in each cell of any grid. None is lost."""
         if self._is_aligned(grid):
@@ -143,9 +150,10 @@ class Raster(ABC):
         return amounts
 
     def _is_aligned(self, grid: Grid) -> bool:
-        corners = np.array(self.grid.to_cells(np.reshape(grid.bounds, (2, 2))))
-        on_lines = np.abs(corners - np.round(corners)).max() < 1e-3
-        return self.is_native and bool(on_lines) and abs(grid.cell_m / self.grid.cell_m - 1) < 1e-3
+        own, (west, south, east, north) = self.grid, grid.bounds
+        offsets_m = west - own.west, east - own.west, own.north - south, own.north - north
+        on_lines = all(abs(math.remainder(offset_m / own.cell_m, 1)) < 1e-3 for offset_m in offsets_m)
+        return self.is_native and on_lines and abs(grid.cell_m / own.cell_m - 1) < 1e-3
 
     def _clipped(self, rows: slice, columns: slice) -> tuple[slice, slice]:
         height, width = self.shape

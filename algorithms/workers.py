@@ -86,9 +86,19 @@ def run_all(jobs: Sequence[Callable[[], Result]], progress: Progress = silent) -
     return list(run_in_order(jobs, len(jobs), progress, ahead=len(jobs)))
 
 
+def run_brief(jobs: Sequence[Callable[[], Result]], progress: Progress = silent) -> list[Result]:
+    """For jobs that are over before anyone could cancel them. One alone is not worth starting a thread."""
+    if len(jobs) != 1:
+        return run_all(jobs, progress)
+    checkpoint()
+    results = [jobs[0]()]
+    progress(1.0)
+    return results
+
+
 def over_slices(work: Callable[[slice], Result], length: int, step: int, progress: Progress = silent) -> list[Result]:
     """`work` on runs of `step` rows. shapely lets go of the interpreter, so they run side by side."""
-    return run_all([partial(work, rows) for rows in batches(length, step)], progress)
+    return run_brief([partial(work, rows) for rows in batches(length, step)], progress)
 
 
 class _Task(Generic[Result]):

@@ -37,7 +37,7 @@ def _grid(parameters, cell_m=2):
 
 def _raster(path):
     file = GeoTiff(path)
-    return api.ArrayRaster(file.grid, file.read(file.grid))
+    return api.ArrayRaster(file.grid, file.read(file.grid).astype(np.float32))
 
 
 def _readings(parameters):

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..grid import Grid
 from ..progress import Progress, silent
 from ..rasters import Raster
-from ..workers import run_all
+from ..workers import run_brief
 
 _SAMPLED_CELLS = 1_000_000
 
@@ -35,16 +35,19 @@ def distribution_of(raster: Raster, name: str = "map", progress: Progress = sile
     step = grid.size // _SAMPLED_CELLS | 1
 
     def read(strip: Grid) -> tuple[tuple[Any, ...], Floats]:
-        values = raster.read(strip)
+        values = raster.viewed(strip)
         known = values[np.isfinite(values)]
-        return (len(known), known.sum(), known.min(initial=np.inf), known.max(initial=-np.inf)), known[::step].copy()
+        ends = (known.min(), known.max()) if len(known) else (np.inf, -np.inf)
+        return (len(known), known.sum(dtype=float), *ends), np.ascontiguousarray(known[::step])
 
-    figures, samples = zip(*run_all([partial(read, strip) for strip in grid.strips()], progress), strict=True)
+    figures, samples = zip(*run_brief([partial(read, strip) for strip in grid.strips()], progress), strict=True)
     counts, totals, lows, highs = zip(*np.array(figures).tolist(), strict=True)
     if not (count := sum(counts)):
         raise InputError(f"'{name}' holds no values, only nodata.")
+    sample = np.concatenate(samples)
     # numpy sorts faster than it finds several percentiles.
-    sample = np.sort(np.concatenate(samples))
+    sample.sort()
     ranks = np.array([0.01, 0.5, 0.95, 0.99]) * (len(sample) - 1)
-    p1, median, p95, p99 = np.interp(ranks, np.arange(len(sample)), sample).tolist()
+    below, above = (sample[side(ranks).astype(int)].astype(float) for side in (np.floor, np.ceil))
+    p1, median, p95, p99 = (below + ranks % 1 * (above - below)).tolist()
     return Distribution(sum(totals) / count, min(lows), p1, median, p95, p99, max(highs), count * grid.cell_m**2 / 1e6)

@@ -12,7 +12,7 @@ from ..grid import Grid
 from ..limits import MAX_CELLS, MAX_TRAINING_CELLS, require_at_most
 from ..progress import Progress, silent
 from ..rasters import Raster
-from ..workers import run_all
+from ..workers import run_brief
 from .metrics import Metrics, Sums, metrics_of, sums_of
 from .plan_scores import FAC2_FLOOR, only_scored
 
@@ -59,12 +59,15 @@ def against_raster(
         require_at_most(part.size, 4 * MAX_TRAINING_CELLS, "Cells to hold at once", "Clip the observed raster.")
         return observed.read(part), predicted.read(part)
 
+    def view(part: Grid) -> tuple[Floats, Floats]:
+        return observed.viewed(part), predicted.viewed(part)
+
     if streets_only:
         scored = only_scored(*read(observed.grid), observed.grid.cell_m)
         return Evaluation(*_scored([lambda: scored], FAC2_FLOOR), lambda: scored, observed.grid)
     grid = observed.grid.part_over(predicted.grid.bounds)
     require_at_most(grid.size, MAX_CELLS, "Cells to compare", "Clip the observed raster.")
-    strips = [partial(read, strip) for strip in grid.strips()]
+    strips = [partial(view, strip) for strip in grid.strips()]
     return Evaluation(*_scored(strips, progress=progress), partial(read, grid), grid)
 
 
@@ -77,10 +80,10 @@ def _scored(parts: Sequence[_Reader], fac2_floor: float = 0, progress: Progress 
     def tally(read: _Reader) -> tuple[list[Sums], int]:
         observed, predicted = read()
         is_observed = np.isfinite(observed)
-        both = np.flatnonzero(is_observed & np.isfinite(predicted))
-        return sums_of(observed.take(both), predicted.take(both), fac2_floor), int(np.count_nonzero(is_observed))
+        both = is_observed & np.isfinite(predicted)
+        return sums_of(observed[both], predicted[both], fac2_floor), int(np.count_nonzero(is_observed))
 
-    tallies = run_all([partial(tally, read) for read in parts], progress)
+    tallies = run_brief([partial(tally, read) for read in parts], progress)
     metrics = metrics_of([sums for own, _ in tallies for sums in own])
     if not metrics.count:
         raise InputError("The map and the observations have no place in common. Check their coordinate systems.")

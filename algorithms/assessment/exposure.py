@@ -101,7 +101,9 @@ def _read_tile(concentration: Raster, population: Population | None, tile: Grid)
 def _outdoors(concentration: Raster, tile: Grid, row: Integers, column: Integers) -> tuple[Floats, Floats]:
     """The map, and for some of its cells, the nearest value."""
     margin = tile.cells_for(OUTDOORS_M) if len(row) else 0
-    padded, row, column = tile.padded(margin), row + margin, column + margin
+    padded = tile.padded(margin).shared_with(concentration.grid) or tile
+    own_rows, own_columns = padded.slices_of(tile)
+    row, column = row + own_rows.start, column + own_columns.start
     values = concentration.read(padded)
     is_gap, cell = np.isnan(values), row * padded.columns + column
     breathed = values.take(cell)
@@ -110,7 +112,7 @@ def _outdoors(concentration: Raster, tile: Grid, row: Integers, column: Integers
         near_row, near_column = nearest.reshape(2, -1).take(cell, axis=1)
         is_near = (near_row - row) ** 2 + (near_column - column) ** 2 <= max(OUTDOORS_M / tile.cell_m, 1) ** 2
         breathed = np.where(is_near, values[near_row, near_column], np.nan)
-    return values[padded.slices_of(tile)], breathed
+    return values[own_rows, own_columns], breathed
 
 
 def _in_steps(levels: Floats, counts: Floats) -> Floats:

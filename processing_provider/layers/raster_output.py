@@ -58,7 +58,9 @@ class RasterOutput:
             )
             self._dataset.SetGeoTransform(geotransform or (grid.west, grid.cell_m, 0, grid.north, 0, -grid.cell_m))
             if crs.isValid():
-                self._dataset.SetProjection(crs.toWkt(Qgis.CrsWktVariant.PreferredGdal))
+                # GDAL takes several milliseconds to find the code that a full definition stands for.
+                is_coded = crs.authid().startswith("EPSG:")
+                self._dataset.SetProjection(crs.authid() if is_coded else crs.toWkt(Qgis.CrsWktVariant.PreferredGdal))
             self._dataset.SetMetadata(quantity.tags if quantity else {})
             for index, (name, unit) in enumerate(bands, 1):
                 band = self._dataset.GetRasterBand(index)

@@ -105,7 +105,9 @@ class RasterSource:
             missing |= ~(raw < span.min()) & ~(raw > span.max())
         if self._mask_band:
             missing |= self._block(self._mask_band, rows, columns) == 0
-        return np.where(missing, np.float32(np.nan), raw)
+        values = raw.astype(np.result_type(raw, np.float32))
+        values[missing] = np.nan
+        return values
 
     def _take_over_nodata(self, band: int) -> float | None:
         """The scaled nodata value. QGIS leaves it unscaled, and so takes any value that scales to it for nodata."""
