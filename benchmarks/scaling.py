@@ -17,7 +17,7 @@ from .files import read_vector, repeated, write_vector
 from .harness import measured, memory_mb, scratch, show
 
 _TOKYO_M = 4500
-_ROUNDS = 3
+_ROUNDS = 5
 
 
 def metropolis(folder):

@@ -5,16 +5,16 @@
 
 import sys
 from functools import partial
-
-from qgis.core import QgsApplication, QgsProcessingContext
+from unittest import mock
 
 from airform.algorithms.recent import forget_all
+from airform.processing_provider.base import Algorithm
 from tools import headless
 from tools.profiles import Profile
 
 from .harness import measured, scratch, show, timed
 
-_REPEATED_BELOW_S = 3.0
+_BRIEF_S, _REPEATED_BELOW_S = 0.3, 3.0
 
 
 def least_seconds(job):
@@ -29,15 +29,16 @@ def least_seconds(job):
 
 
 def _repeats(first_s):
-    return 5 if first_s < _REPEATED_BELOW_S else 1
+    return 20 if first_s < _BRIEF_S else 5 if first_s < _REPEATED_BELOW_S else 1
 
 
 def through_processing(algorithm, parameters):
-    """Also the part of it in which QGIS opens the inputs, before any of AirForm's code runs."""
+    """Also what QGIS alone takes, to open the same inputs for an algorithm that does nothing."""
     headless.start()
-    check = QgsApplication.processingRegistry().algorithmById(f"airform:{algorithm}").checkParameterValues
-    opening = timed(lambda: check(parameters, QgsProcessingContext()), 4)[0]
-    return least_seconds(lambda: headless.run(algorithm, **parameters)), opening
+    run = partial(headless.run, algorithm, **parameters)
+    with mock.patch.object(Algorithm, "processAlgorithm", lambda *_: {}):
+        alone = least_seconds(run)
+    return least_seconds(run), alone
 
 
 def through_library(algorithm, parameters):
@@ -67,16 +68,16 @@ def main(names=()):
                 for way in (through_processing, through_library, through_peer)
             )
             command = timed(partial(profile.run, algorithm, **parameters))[0]
-            (seconds, opening), case = ours.result, (f"`{algorithm}`", label)
+            (seconds, alone), case = ours.result, (f"`{algorithm}`", label)
             rows.append((*case, seconds, command, plain.result, ours.peak_mb))
             if peer.result:
                 whole, in_memory = peer.result
-                ratios = f"{whole / seconds:,.1f}x", f"{in_memory / plain.result:,.1f}x"
-                against.append((*case, whole, *ratios, opening, peer.peak_mb))
+                ratios = whole / seconds, in_memory / plain.result, whole / alone
+                against.append((*case, whole, *(f"{ratio:,.1f}x" for ratio in ratios), peer.peak_mb))
         start_up = timed(partial(profile.call, "qgis_process", "help", "airform:evaluate"), 2)[0]
     case = "Algorithm", "Input"
     show("Every algorithm", (*case, "`processing.run` (s)", "`qgis_process` (s)", "API (s)", "Peak (MB)"), rows)
-    header = (*case, "Baseline (s)", "`processing.run`", "API", "QGIS opens the inputs (s)", "Baseline's peak (MB)")
+    header = (*case, "Baseline (s)", "`processing.run`", "API", "An empty algorithm", "Baseline's peak (MB)")
     show("Against the baselines", header, against)
     print(f"\nQGIS's own start takes {start_up:.1f} s of each `qgis_process` call.")
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Complexes, Floats, Integers, as_complex, ragged_range
+from ..arrays import Complexes, Floats, Integers, Mask, as_complex, ragged_range
 from ..rasterize import Segments
 from ..scene import Buildings
 from ..spatial.shapes import Areas, Lines
@@ -81,9 +81,17 @@ def _neighbours(buildings: Buildings, footprints: Areas) -> tuple[Integers, Inte
     """Pairs of footprints whose boxes all but meet. A convex footprint cannot shelter its own wall."""
     margins = _PROBE_M * np.array([-1, -1, 1, 1])
     own, other = shapely.STRtree(buildings.geometries).query(shapely.box(*(buildings.boxes + margins).T))
-    is_concave = shapely.area(shapely.convex_hull(buildings.geometries)) > footprints.sizes * (1 + 1e-9)
-    kept = (own != other) | is_concave[own]
+    kept = (own != other) | ~_is_convex(buildings, footprints)[own]
     return own[kept], other[kept]
+
+
+def _is_convex(buildings: Buildings, footprints: Areas) -> Mask:
+    """Those that are one ring, which turns the same way at every vertex."""
+    run, counts = as_complex(footprints.edges.end - footprints.edges.start), footprints.edge_counts
+    following = np.roll(run, -1)
+    following[footprints.first_edges + counts - 1] = run[footprints.first_edges]
+    turns = np.add.reduceat(np.sign((following * run.conj()).imag), footprints.first_edges)
+    return (np.abs(turns) == counts) & (shapely.get_num_coordinates(buildings.geometries) == counts + 1)
 
 
 def _crossings(
