@@ -175,3 +175,10 @@ def test_points_in_a_building_have_no_value(run):
     rows = columns_of(run("predictpoints", INPUT=points((101, 101), (70, 100)), **scene, WIND_DIRECTION=270)["OUTPUT"])
     assert 0 < rows["lower"][0] < rows["predicted"][0] < rows["upper"][0]
     assert rows["predicted"][1] is None
+
+
+def test_a_place_has_one_value_however_far_the_others_lie():
+    scene, names, wind = sample_scene("b_built"), built_in_model().features, Situation(200)
+    near = np.mean(np.reshape(scene.buildings.bounds, (2, 2)), axis=0) + np.array([[0, 0], [50, 20]])
+    with_far = registry.at_points(names, scene, np.vstack([near, near + 2e6]), wind)
+    assert np.array_equal(with_far[:2], registry.at_points(names, scene, near, wind))

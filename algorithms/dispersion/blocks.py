@@ -21,7 +21,7 @@ from ..scene import Scene
 from ..workers import run_all, thread_count
 from .constants import Constants
 from .distant import DISTANT_CELL_M, PLUME_SPREAD
-from .lattice import CELL_M, WINDOW_STEP_M
+from .lattice import CELL_M
 from .layout import ROAD_REACH_M, Layout, turned
 from .solution import Probe
 
@@ -29,6 +29,8 @@ _STRIDE_M = 400.0
 _BLEND_M = 40.0
 _UPWIND_MARGIN_M = 160.0
 _MARGIN_M = 80.0
+_WIDEST_LAYOUT_M = 5000.0
+"""Blocks this close together share one drawing of the walls. Scattered ones would hold a whole city's."""
 _HALF_M = (_STRIDE_M + _BLEND_M) / 2
 _ACROSS_WINDOW_M = math.hypot(2 * _HALF_M + _UPWIND_MARGIN_M, 2 * _HALF_M + _MARGIN_M)
 """From a place in a block to the farthest corner of its window."""
@@ -47,9 +49,11 @@ def read_at(readings: Sequence[Reading], scene: Scene, xy: Floats, wind_from_deg
     """An array of (reading, point)."""
 
     def read_block(centre: Floats, members: Integers) -> Floats:
+        window = _window_of(centre)
         with _solving:
             checkpoint()
-            probe = Probe.of(layout.within(_window_of(centre), ROAD_REACH_M), Constants(), places.take(members, axis=0))
+            layout = (shared or Layout.of(scene, window, wind_from_deg)).within(window, ROAD_REACH_M)
+            probe = Probe.of(layout, Constants(), places.take(members, axis=0))
         x, y = (np.clip((_HALF_M - np.abs(probe.places[:, axis] - centre[axis])) / _BLEND_M, 0, 1) for axis in (0, 1))
         return np.array([read(probe) for read in readings], np.float32) * (x * y).astype(np.float32)
 
@@ -57,7 +61,8 @@ def read_at(readings: Sequence[Reading], scene: Scene, xy: Floats, wind_from_deg
     if not (blocks := _blocks_over(places)):
         return values
     corners = np.reshape([_window_of(centre).bounds for centre, _ in blocks], (-1, 2))
-    layout = Layout.of(scene, Grid.over(bounds_of(corners), WINDOW_STEP_M), wind_from_deg)
+    is_compact = np.ptp(corners, axis=0).max() <= _WIDEST_LAYOUT_M
+    shared = Layout.of(scene, Grid.over(bounds_of(corners), CELL_M), wind_from_deg) if is_compact else None
     # After an edit, the fullest blocks are those to solve anew, so they start first.
     order = np.argsort([-len(members) for _, members in blocks])
     results = run_all([partial(read_block, *blocks[index]) for index in order])

@@ -77,7 +77,7 @@ class Layout:
         for (start, end, owner), values, _ in (self.walls, self.roads):
             first, second, own = as_complex(start) - corner, as_complex(end) - corner, values[owner]
             # Any one number that tells rows apart puts them in an order, and much sooner than a sort by each column.
-            order = np.argsort((first + np.e * second).real + np.pi * (first + np.e * second).imag + own)
+            order = np.argsort(((first + np.e * second) * (1 + np.pi * 1j)).real + own)
             digest.update(len(order).to_bytes(8, "little"))
             for column in (first, second, own):
                 digest.update(column.take(order).data)
