@@ -4,6 +4,7 @@ The district is the sample's, repeated five times each way: 2 x 2 km. Each edit 
 edits are new, so that none finds its solves among those of an earlier row.
 """
 
+import sys
 import time
 from itertools import product
 from statistics import median
@@ -19,6 +20,7 @@ REPEAT_M, REPEATS = 400, 5
 EDITED_PLACES = ((0.5, 0.5), (0.2, 0.3), (0.8, 0.25), (0.3, 0.8), (0.72, 0.7))
 """As shares of the district's width and height."""
 BEAT_MS = 5
+LOADINGS = 5
 
 
 class Stalls:
@@ -76,14 +78,18 @@ def scenario(user):
 
 
 def _loading(user):
-    rows = []
+    """With the compiled files that every start but the first finds."""
+    rows, sys.dont_write_bytecode = [], False
     for label, name in (("AirForm", "airform"), ("Baseline: QGIS's DB Manager", "db_manager")):
-        utils.unloadPlugin(name)
-        yield from user.wait(0.2)
-        start = time.perf_counter()
-        utils.loadPlugin(name)
-        utils.startPlugin(name)
-        rows.append((label, time.perf_counter() - start))
+        seconds = []
+        for _ in range(LOADINGS):
+            utils.unloadPlugin(name)
+            yield from user.wait(0.2)
+            start = time.perf_counter()
+            utils.loadPlugin(name)
+            utils.startPlugin(name)
+            seconds.append(time.perf_counter() - start)
+        rows.append((label, median(seconds)))
     return rows
 
 
