@@ -91,7 +91,8 @@ def run_brief(jobs: Sequence[Callable[[], Result]], progress: Progress = silent)
     if len(jobs) != 1:
         return run_all(jobs, progress)
     checkpoint()
-    results = [jobs[0]()]
+    with single_threaded_blas():
+        results = [jobs[0]()]
     progress(1.0)
     return results
 

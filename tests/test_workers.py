@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_info
 
 from airform.algorithms.errors import CancelledError
 from airform.algorithms.progress import checkpoint
-from airform.algorithms.workers import run_all, run_in_order, thread_count
+from airform.algorithms.workers import run_all, run_brief, run_in_order, thread_count
 
 
 def test_only_a_few_jobs_are_made_ahead():
@@ -52,6 +52,7 @@ def test_blas_has_one_thread_only_while_jobs_run():
 
     before = threads()
     assert list(run_in_order([threads], 1)) == [{1}]
+    assert run_brief([threads]) == [{1}]
     assert threads() == before
 
 

@@ -54,8 +54,8 @@ def read_at(readings: Sequence[Reading], scene: Scene, xy: Floats, wind_from_deg
             checkpoint()
             layout = (shared or Layout.of(scene, window, wind_from_deg)).within(window, ROAD_REACH_M)
             probe = Probe.of(layout, Constants(), places.take(members, axis=0))
-        x, y = (np.clip((_HALF_M - np.abs(probe.places[:, axis] - centre[axis])) / _BLEND_M, 0, 1) for axis in (0, 1))
-        return np.array([read(probe) for read in readings], np.float32) * (x * y).astype(np.float32)
+            x, y = (np.clip((_HALF_M - np.abs(probe.places[:, i] - centre[i])) / _BLEND_M, 0, 1) for i in (0, 1))
+            return np.array([read(probe) for read in readings], np.float32) * (x * y).astype(np.float32)
 
     places, values = turned(xy, wind_from_deg), np.zeros((len(readings), len(xy)), np.float32)
     if not (blocks := _blocks_over(places)):
