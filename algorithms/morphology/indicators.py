@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import shapely
@@ -35,10 +35,9 @@ class Morphology(ABC):
         """The sums that they need are gathered once, and side by side."""
         wanted, jobs = set(names), list[Callable[[], Values]]()
         if wanted - {"RD"} and len(self._buildings):
-            footprints = Areas(self._buildings)
-            jobs += [partial(self._of_walls, footprints, winds)] if "FAI" in wanted else []
+            jobs += [partial(self._of_walls, self._footprints, winds)] if "FAI" in wanted else []
             of_areas, of_heights = bool(wanted & {"BD", "PR", "BVD"}), bool(wanted & {"AH", "SDBH", "BVD"})
-            jobs += self._footprint_jobs(footprints, of_areas, of_heights) if of_areas or of_heights else []
+            jobs += self._footprint_jobs(of_areas, of_heights) if of_areas or of_heights else []
         parts = run_all([*jobs, self._of_roads] if "RD" in wanted else jobs)
         values = defaultdict[str, Floats](partial(np.zeros_like, self._ground_m2))
         for name in {name for part in parts for name in part}:
@@ -50,6 +49,11 @@ class Morphology(ABC):
     @property
     def _buildings(self) -> Buildings:
         return self._scene.require_buildings()
+
+    @cached_property
+    def _footprints(self) -> Areas:
+        """Asked for before the jobs start, or each would make its own."""
+        return Areas(self._buildings)
 
     @property
     def _area_weights(self) -> Floats:
@@ -78,7 +82,7 @@ class Morphology(ABC):
         return {name: part.astype(self._ground_m2.dtype) for name, part in values.items()}
 
     @abstractmethod
-    def _footprint_jobs(self, footprints: Areas, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
+    def _footprint_jobs(self, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
         """Jobs that share out the radii go from the last to the first, as the widest takes longest."""
 
     @abstractmethod
@@ -96,8 +100,8 @@ class AtPoints(Morphology):
         super().__init__(scene.within(widened(bounds_of(xy), max(radii_m) + 1)), ground_m2)
         self._xy, self._radii_m = xy, radii_m
 
-    def _footprint_jobs(self, footprints: Areas, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
-        return [partial(self._of_footprints, footprints)]
+    def _footprint_jobs(self, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
+        return [partial(self._of_footprints, self._footprints)]
 
     def _of_footprints(self, footprints: Areas) -> Values:
         sums, weights, heights = np.zeros((7, *self._ground_m2.shape)), self._area_weights, self._buildings.heights_m
@@ -121,7 +125,9 @@ class OnGrid(Morphology):
         super().__init__(scene.within(widened(grid.bounds, 1.1 * max(radii_m) + grid.cell_m)), ground_m2)
         self._grid, self._radii_m = grid, radii_m
 
-    def _footprint_jobs(self, footprints: Areas, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
+    def _footprint_jobs(self, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
+        footprints = self._footprints
+
         def areas() -> Values:
             return self._of_areas(sums_on(footprints, self._area_weights, self._grid, self._radii_m).swapaxes(0, 1))
 
@@ -142,7 +148,7 @@ class InZones(Morphology):
         super().__init__(scene, shapely.area(zones)[None])
         self._zones = zones
 
-    def _footprint_jobs(self, footprints: Areas, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
+    def _footprint_jobs(self, of_areas: bool, of_heights: bool) -> list[Callable[[], Values]]:
         return [self._of_footprints]
 
     def _of_footprints(self) -> Values:
