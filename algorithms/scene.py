@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from .arrays import Bounds, Floats, Geometries, Integers, Mask, touching
+from .arrays import Bounds, Floats, Geometries, Integers, Mask, bounds_of, touching
 from .errors import InputError
 from .grid import Grid
 from .rasterize import Segments, paint, polygon_edges
@@ -40,8 +40,7 @@ class Layer:
 
     @property
     def bounds(self) -> Bounds:
-        (west, south), (east, north) = self.boxes[:, :2].min(axis=0), self.boxes[:, 2:].max(axis=0)
-        return float(west), float(south), float(east), float(north)
+        return bounds_of(self.boxes.reshape(-1, 2))
 
     def take(self: _Layer, rows: Integers | Mask) -> _Layer:
         def pick(column: Any) -> Any:

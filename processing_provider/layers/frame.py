@@ -95,7 +95,7 @@ class Frame:
     @property
     def name(self) -> str:
         """Text from which `Crs` builds the frame's system again."""
-        return self.crs.authid() if self.crs.authid().startswith("EPSG") else self.crs.toWkt()
+        return epsg_code(self.crs) or self.crs.toWkt()
 
     def is_true_at(self, longitude: float, latitude: float, any_north: bool = False) -> bool:
         """Whether a unit is a metre on the ground there, and up is north."""
@@ -131,6 +131,11 @@ class Frame:
 
     def bounds_in(self, bounds: Bounds, crs: Crs) -> Bounds:
         return bounds_of(self.points_in(outline(bounds), crs))
+
+
+def epsg_code(crs: Crs) -> str:
+    """Such as "EPSG:3067", or an empty text. Another authority's code may be known to this QGIS alone."""
+    return crs.authid() if crs.authid().startswith("EPSG") else ""
 
 
 def bounds_from(rectangle: QgsRectangle) -> Bounds | None:

@@ -17,7 +17,7 @@ from ...algorithms.grid import NODATA, Grid
 from ...algorithms.model import Quantity
 from ..job import Job
 from . import styles
-from .frame import Crs
+from .frame import Crs, epsg_code
 from .gdal_errors import ignored, overheard, raised_as
 from .rasters import RasterSource
 from .vectors import file_of
@@ -59,8 +59,7 @@ class RasterOutput:
             self._dataset.SetGeoTransform(geotransform or (grid.west, grid.cell_m, 0, grid.north, 0, -grid.cell_m))
             if crs.isValid():
                 # GDAL takes several milliseconds to find the code that a full definition stands for.
-                is_coded = crs.authid().startswith("EPSG:")
-                self._dataset.SetProjection(crs.authid() if is_coded else crs.toWkt(Qgis.CrsWktVariant.PreferredGdal))
+                self._dataset.SetProjection(epsg_code(crs) or crs.toWkt(Qgis.CrsWktVariant.PreferredGdal))
             self._dataset.SetMetadata(quantity.tags if quantity else {})
             for index, (name, unit) in enumerate(bands, 1):
                 band = self._dataset.GetRasterBand(index)
